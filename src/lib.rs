@@ -1,0 +1,1 @@
+//! TokenRanger: a context compressor for agents.
