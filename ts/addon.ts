@@ -1,0 +1,37 @@
+// Loads the Rust addon, and prepares values for it.
+//
+// It is loaded on first use and once per process: two copies of SQLite on one file can corrupt it.
+
+import { createRequire } from "node:module";
+import type * as Native from "../native/index.js";
+import { processWide } from "./package.js";
+
+export type { Native };
+
+/** The addon. Throws, naming the remedy, when it is missing or was built for another machine. */
+export function addon(): typeof Native {
+  return processWide("addon", () => {
+    try {
+      return createRequire(import.meta.url)("../native/tokenranger.node");
+    } catch (cause) {
+      const [reason] = messageOf(cause).split("\n");
+      throw new Error(
+        `the native addon cannot be loaded (${reason}). ` +
+          "Build it: run ./scripts/install.sh in a checkout of TokenRanger.",
+        { cause },
+      );
+    }
+  });
+}
+
+/** JSON that Rust can read. Half a surrogate pair is legal in JavaScript, but not in UTF-8. */
+export function toJson(value: unknown): string {
+  const wellFormed = (_key: string, item: unknown) =>
+    typeof item === "string" ? item.toWellFormed() : item;
+  return JSON.stringify(value, wellFormed) ?? "null";
+}
+
+/** The text of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,65 @@
+// The Node API. It needs no OpenClaw, keeps no state and writes nothing.
+
+import type { Settings } from "../native/settings.js";
+import { addon, type Native, toJson } from "./addon.js";
+
+export type { Settings };
+
+/** A conversation after compression. */
+export interface Compressed<Message> {
+  /** The messages, in the form they came in. */
+  messages: Message[];
+  tokensBefore: number;
+  tokensAfter: number;
+  /** What wrote the digest. */
+  strategy: string;
+  /** Why the strategy that was asked for was not the one used. */
+  fallbackReason?: string;
+}
+
+/** What a tool printed. */
+export interface ToolOutput {
+  text: string;
+  /** The tool's name. Default: `exec`. */
+  tool?: string;
+  /** The call's arguments, such as `{ command: "cargo test" }`. */
+  arguments?: Record<string, unknown>;
+  /** Whether the call failed, as by a non-zero exit code. Default: false. */
+  failed?: boolean;
+}
+
+/** The settings, and where to find rules besides the built-in ones. */
+export interface ReduceOptions extends Settings {
+  /** Folders of rule files. A later folder overrides an earlier one. */
+  ruleDirs?: string[];
+}
+
+/** A tool's output after reduction, and how it was reduced. */
+export type Reduced = Native.Reduced;
+
+/** Folds the old turns of a conversation in OpenClaw's, OpenAI's or Anthropic's form. */
+export async function compress<Message>(
+  messages: readonly Message[],
+  options: Settings = {},
+): Promise<Compressed<Message>> {
+  return JSON.parse(await addon().compress(toJson(messages), toJson(options)));
+}
+
+/** Cuts a tool's output down to what matters. Each gap is marked with its size. */
+export async function reduce(
+  output: string | ToolOutput,
+  { ruleDirs = [], ...settings }: ReduceOptions = {},
+): Promise<Reduced> {
+  const call: ToolOutput = typeof output === "string" ? { text: output } : output;
+  if (typeof call?.text !== "string") {
+    throw new TypeError("reduce() takes a string, or an object whose `text` is a string");
+  }
+  const { text, tool = "exec", failed = false } = call;
+  const args = toJson(call.arguments ?? {});
+  return addon().reduce({ tool, arguments: args, text, failed }, toJson(settings), ruleDirs);
+}
+
+/** The exact number of tokens in `text`, in the o200k encoding. */
+export function countTokens(text: string): number {
+  return addon().countTokens(text);
+}

@@ -1,0 +1,109 @@
+// Translates between the host's messages and the engine's.
+//
+// Only messages that the archive lacks cross to Rust. For the rest a stamp goes in and an index
+// comes back, so a message that is kept is the host's own object, unknown fields and all.
+
+import { type Native, toJson } from "../addon.js";
+import type { Sdk } from "../host/sdk.js";
+import type { AgentMessage } from "../host/types.js";
+import { mask } from "./mask.js";
+
+/** What all roles may have in common. The host adds roles freely, so nothing is relied on. */
+interface Message {
+  role?: string;
+  timestamp?: number;
+  toolCallId?: string;
+  content?: string | Block[];
+  summary?: string;
+  details?: unknown;
+  excludeFromContext?: boolean;
+}
+
+interface Block {
+  type?: string;
+  text?: string;
+  id?: string;
+  data?: string;
+}
+
+const STAMP_EDGE = 32;
+
+/** How the host fills in a result that is still to come. It is dated anew on every turn. */
+const PLACEHOLDER_RESULT = "[openclaw] missing tool result";
+
+/** Fields of a message or block that the host or the provider made up, and masking could break. */
+const IDENTIFIERS = new Set([
+  ...["role", "type", "id", "name", "toolCallId", "toolName", "idempotencyKey", "responseId"],
+  ...["api", "provider", "model", "responseModel", "stopReason", "usage", "mimeType"],
+  ...["textSignature", "thinkingSignature", "thoughtSignature"],
+]);
+
+/** A cheap identity for a message, the same on every turn. */
+export function stamp(hostMessage: AgentMessage): string {
+  const { role, timestamp, toolCallId, content, summary } = hostMessage as Message;
+  const blocks: Block[] = Array.isArray(content) ? content : [{ text: content ?? summary }];
+
+  // The host may trim an old result, which must not make it another message.
+  if (role === "toolResult") {
+    const isPlaceholder = blocks[0]?.text?.startsWith(PLACEHOLDER_RESULT);
+    return `${role}|${isPlaceholder ? "" : timestamp}|${toolCallId}`;
+  }
+
+  // The host merges neighbours of one role under one timestamp, so every block counts.
+  const texts = blocks.map((block) => block.text ?? block.id ?? "").filter(Boolean);
+  const length = texts.reduce((sum, text) => sum + text.length, 0);
+  const head = texts[0]?.slice(0, STAMP_EDGE) ?? "";
+  const tail = texts.at(-1)?.slice(-STAMP_EDGE) ?? "";
+  return `${role}|${timestamp}|${length}|${head}|${tail}`;
+}
+
+/** False for the host's own records, which are committed with a turn but never sent. */
+export function reachesModel(message: AgentMessage): boolean {
+  return !(message as Message).excludeFromContext;
+}
+
+/** A message as the archive takes it: masked, and without image data or the host's `details`. */
+export function archivable(sdk: Sdk, hostMessage: AgentMessage): string {
+  const { details: _details, content, ...fields } = hostMessage as Message;
+  const maskedContent = Array.isArray(content)
+    ? content.map((block) => maskFields(sdk, withoutImageData(block)))
+    : maskStrings(sdk, content);
+  return toJson({ ...maskFields(sdk, fields), content: maskedContent });
+}
+
+function withoutImageData(block: Block): Block {
+  return block.type === "image" ? { ...block, data: undefined } : block;
+}
+
+function maskFields(sdk: Sdk, fields: object): object {
+  return mapValues(fields, (value, key) =>
+    IDENTIFIERS.has(key) ? value : maskStrings(sdk, value),
+  );
+}
+
+function maskStrings(sdk: Sdk, value: unknown): unknown {
+  if (typeof value === "string") return mask(sdk, value);
+  if (Array.isArray(value)) return value.map((item) => maskStrings(sdk, item));
+  if (value && typeof value === "object") return mapValues(value, (item) => maskStrings(sdk, item));
+  return value;
+}
+
+function mapValues(object: object, change: (value: unknown, key: string) => unknown): object {
+  return Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item, key)]));
+}
+
+/** The messages that the engine's plan stands for. */
+export function render(parts: Native.Part[], history: AgentMessage[]): AgentMessage[] {
+  return parts.map(({ keep, omitBlocks, digest, timestamp }): AgentMessage => {
+    if (digest !== undefined) {
+      return { role: "user", content: [{ type: "text", text: digest }], timestamp: timestamp ?? 0 };
+    }
+    const message = history[keep ?? -1];
+    if (!message) throw new Error(`the plan keeps message ${keep} of ${history.length}`);
+
+    const { content } = message as Message;
+    if (!omitBlocks?.length || !Array.isArray(content)) return message;
+    const remaining = content.filter((_block, index) => !omitBlocks.includes(index));
+    return { ...message, content: remaining } as AgentMessage;
+  });
+}

@@ -1,0 +1,47 @@
+// Tool-result middleware: reduces a fresh result before the model or the cache sees it.
+//
+// What it returns is both sent and stored. Returning nothing leaves the result byte for byte.
+
+import { toJson } from "../addon.js";
+import type { Middleware, ToolResultEvent } from "../host/types.js";
+import { RECALL_TOOL } from "../package.js";
+import { mask } from "./mask.js";
+import type { Runtime, Turn } from "./runtime.js";
+
+const FAILED_EXIT_LINE = /\(Command exited with code (?!0\))-?\d+\)\s*$/;
+const EXIT_LINE_ROOM = 64;
+
+export function createMiddleware(runtime: Runtime): Middleware {
+  return async (event, context) => {
+    if (event.toolName === RECALL_TOOL || runtime.isOff(context)) return undefined;
+    return runtime.attempt("reduce", context, (turn) => reduceResult(turn, event));
+  };
+}
+
+async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEvent) {
+  const content = [...event.result.content];
+  const call = { id: event.toolCallId, cwd: event.cwd, now: Date.now() };
+  const args = mask(sdk, toJson(event.args ?? {}));
+  let changed = false;
+
+  for (const [index, block] of content.entries()) {
+    if (block.type !== "text") continue;
+    const output = {
+      tool: event.toolName,
+      arguments: args,
+      text: mask(sdk, block.text),
+      failed: hasFailed(event, block.text),
+    };
+    const text = await engine.reduce(session, output, call);
+    if (text === null) continue;
+    content[index] = { ...block, text };
+    changed = true;
+  }
+  return changed ? { result: { ...event.result, content } } : undefined;
+}
+
+/** The host does not flag a non-zero exit as an error, and drops `details` when they are large. */
+function hasFailed({ isError, result }: ToolResultEvent, text: string): boolean {
+  const { exitCode } = (result.details ?? {}) as { exitCode?: number | null };
+  return Boolean(isError || exitCode) || FAILED_EXIT_LINE.test(text.slice(-EXIT_LINE_ROOM));
+}
