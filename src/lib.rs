@@ -1,1 +1,3 @@
 //! TokenRanger: a context compressor for agents.
+
+pub mod reduce;

@@ -1,0 +1,185 @@
+//! Says how much each line of a log is worth to someone who asks what happened.
+//!
+//! A line is worth the most of three things: what it says itself, how close it stands to a
+//! failure, and how close it stands to the end of the work. Repetition lowers all three.
+
+use std::ops::Range;
+
+use super::Entry;
+use crate::reduce::signal::Severity;
+
+/// The worth of a line that is shown whatever the budget.
+pub(super) const PINNED: f32 = 10.0;
+/// The worth of a line that is not shown even when there is room.
+pub(super) const ROUTINE: f32 = 0.0;
+/// Lines worth less than this only fill room that is left over.
+pub(super) const NOTABLE: f32 = 0.1;
+
+const ERROR: f32 = 1.0;
+const FAILURE: f32 = 0.62;
+const KEPT_BY_RULE: f32 = 0.55;
+const WARNING: f32 = 0.25;
+const OPENING: f32 = 0.3;
+const RARE: f32 = 0.09;
+const CLOSING: f32 = 0.95;
+
+/// How much of a failure's worth passes to each further line, after it and before it.
+const FADE_AFTER: f32 = 0.92;
+const FADE_BEFORE: f32 = 0.7;
+/// How much of the end's worth passes to each earlier line.
+const FADE_FROM_END: f32 = 0.94;
+/// The share of their worth that is left to lines in the steps of a CI job that passed.
+const PASSED_STEP: f32 = 0.2;
+/// A template with at most this many lines is rare.
+const RARE_UP_TO: u32 = 2;
+
+/// Parts of a path or a name that put a stack frame outside the user's own code.
+const LIBRARY_FRAMES: &[&str] = &[
+    "node_modules",
+    "node:internal",
+    "site-packages",
+    "/rustc/",
+    "/.cargo/",
+    "/gems/",
+    "at java.",
+    "at jdk.",
+    "at org.junit",
+    "at org.gradle",
+    "at org.apache.maven",
+    "at System.",
+    "/go/src/",
+];
+
+pub(super) fn scores(entries: &[Entry]) -> Vec<f32> {
+    let steps = failed_steps(entries);
+    let mut relevance = vec![if steps.is_empty() { 1.0 } else { PASSED_STEP }; entries.len()];
+    for step in &steps {
+        relevance[step.clone()].fill(1.0);
+    }
+    let mut own: Vec<_> = std::iter::zip(entries, &relevance)
+        .map(|(entry, relevance)| own_worth(entry) * relevance)
+        .collect();
+
+    let is_failure =
+        |&at: &usize| entries[at].severity >= Severity::Failure && relevance[at] == 1.0;
+    let is_error = |at: &usize| is_failure(at) && entries[*at].severity == Severity::Error;
+    let mut landmarks = Vec::new();
+    for is_landmark in [&is_error as &dyn Fn(&usize) -> bool, &is_failure] {
+        let mut found = (0..entries.len()).filter(is_landmark);
+        landmarks.extend(found.next().into_iter().chain(found.next_back()));
+    }
+    // The first error is the likeliest cause, so its context outranks that of later ones.
+    if let Some(&first) = landmarks.first() {
+        own[first] = own[first].max(ERROR * 1.3);
+    }
+
+    let mut scores = own.clone();
+    spread(entries, &own, &mut scores, 0..entries.len(), FADE_AFTER);
+    spread(entries, &own, &mut scores, (0..entries.len()).rev(), FADE_BEFORE);
+    for step in &steps {
+        raise_closing(entries, &mut scores, step.clone());
+        scores[step.start] = scores[step.start].max(FAILURE);
+    }
+    if steps.is_empty() {
+        raise_closing(entries, &mut scores, 0..entries.len());
+        raise_opening(entries, &mut scores);
+    }
+    let last_lines = (0..entries.len()).rev().filter(|&at| !entries[at].text.is_empty());
+    for at in last_lines.take(if steps.is_empty() { 2 } else { 1 }).chain(landmarks) {
+        scores[at] = PINNED;
+    }
+    scores
+}
+
+fn own_worth(entry: &Entry) -> f32 {
+    let kinship = entry.kinship;
+    let worth = match entry.severity {
+        Severity::Error => ERROR,
+        Severity::Failure => FAILURE,
+        _ if entry.is_kept => return KEPT_BY_RULE,
+        _ if entry.is_routine || entry.text.is_empty() => return ROUTINE,
+        Severity::Warning => WARNING,
+        Severity::None if kinship.alike <= RARE_UP_TO => RARE,
+        Severity::None => RARE / 2.0,
+    };
+    let likeness = 1.0 + 0.15 * kinship.alike_before as f32;
+    let sameness = 1.0 + 1.5 * kinship.same_before as f32;
+    worth / likeness / sameness
+}
+
+/// Passes each failure's worth on to the lines that follow it in `order`, fading as it goes.
+fn spread(
+    entries: &[Entry],
+    own: &[f32],
+    scores: &mut [f32],
+    order: impl Iterator<Item = usize>,
+    fade: f32,
+) {
+    let mut carried = 0.0_f32;
+    for at in order {
+        let entry = &entries[at];
+        if entry.text.is_empty() {
+            continue;
+        }
+        carried *= if entry.is_routine { fade / 2.0 } else { fade };
+        if carried >= NOTABLE {
+            scores[at] = scores[at].max(carried * share_as_context(entry));
+        } else {
+            carried = 0.0;
+        }
+        if entry.severity >= Severity::Failure {
+            carried = carried.max(own[at]);
+        }
+    }
+}
+
+/// The end of a run holds its summary, and often the only word on why it failed.
+fn raise_closing(entries: &[Entry], scores: &mut [f32], run: Range<usize>) {
+    let mut worth = CLOSING;
+    for at in run.rev().filter(|&at| !entries[at].text.is_empty()) {
+        let entry = &entries[at];
+        scores[at] = scores[at].max(worth * share_as_context(entry));
+        worth *= FADE_FROM_END;
+        if worth < NOTABLE {
+            break;
+        }
+    }
+}
+
+/// The first lines say what ran, or name the columns of a table.
+fn raise_opening(entries: &[Entry], scores: &mut [f32]) {
+    let telling = (0..entries.len()).filter(|&at| !entries[at].text.is_empty());
+    for at in telling.take(3).filter(|&at| !entries[at].is_routine) {
+        scores[at] = scores[at].max(OPENING);
+    }
+}
+
+/// How much of the worth of its position a line earns.
+fn share_as_context(entry: &Entry) -> f32 {
+    if entry.is_routine {
+        return 0.0;
+    }
+    let is_library_frame = LIBRARY_FRAMES.iter().any(|part| entry.text.contains(part));
+    let repetition = match entry.kinship {
+        kinship if kinship.same_before > 1 => 0.5,
+        kinship if kinship.alike > 20 => 0.6,
+        kinship if kinship.same_before == 1 => 0.7,
+        _ => 1.0,
+    };
+    if is_library_frame { repetition * 0.4 } else { repetition }
+}
+
+/// The steps of a GitHub Actions or Azure Pipelines log that raised an error.
+fn failed_steps(entries: &[Entry]) -> Vec<Range<usize>> {
+    let mut steps: Vec<Range<usize>> = Vec::new();
+    let mut start = 0;
+    for (at, entry) in entries.iter().enumerate() {
+        if entry.text.starts_with("##[group]Run ") || entry.text.starts_with("##[section]Start") {
+            start = at;
+        } else if entry.text.starts_with("##[error]") {
+            steps.pop_if(|step| step.start == start);
+            steps.push(start..at + 1);
+        }
+    }
+    steps
+}

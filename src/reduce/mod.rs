@@ -1,0 +1,171 @@
+//! Turns a fresh tool result into a shorter one.
+//!
+//! [`reduce`] tells what the call was for, picks a reducer for the shape of the text, and returns
+//! a [`Reduction`]. The caller archives its original and renders it with the archive's reference.
+//!
+//! - What is shown is the original's own text, in order. Every gap is marked.
+//! - The rendered text is shorter than the input, and is not reduced again.
+//! - Nothing here reads a clock, and only [`Rules`] reads files.
+
+mod clip;
+mod exemptions;
+pub mod intent;
+mod level;
+mod lines;
+mod log;
+mod pattern;
+mod plan;
+mod program;
+mod rules;
+mod shell;
+pub mod signal;
+mod terminal;
+mod tidy;
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+pub use self::exemptions::{ExemptionError, Exemptions};
+use self::intent::{Call, Intent};
+pub use self::level::Level;
+use self::plan::Plan;
+pub use self::rules::{RuleError, Rules};
+
+const RECALL_TOOL: &str = "tokenranger_recall";
+const MAX_BYTES: usize = 64 * 1024 * 1024;
+const MAX_LINES: usize = 4_000_000;
+/// Stands for the longest reference for which a rendering is sure to be shorter than its input.
+const LONGEST_REFERENCE: &str = "R1234567";
+
+/// A tool's result, with the call that led to it.
+#[derive(Debug, Clone, Copy)]
+pub struct ToolOutput<'a> {
+    /// The tool's name.
+    pub tool: &'a str,
+    /// The call's arguments.
+    pub arguments: &'a Value,
+    /// The result's text.
+    pub text: &'a str,
+    /// The host flagged an error or a non-zero exit code. The text's exit line is read as well.
+    pub failed: bool,
+}
+
+/// Why a result passes unchanged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum Skip {
+    /// The level is [`Level::Off`].
+    #[error("off")]
+    Off,
+    /// The user's [`Exemptions`] cover the tool or the command.
+    #[error("exempt")]
+    Exempt,
+    /// It is too short for a cut to be worth a recall.
+    #[error("small")]
+    Small,
+    /// It is the text of a file, which an edit may have to quote.
+    #[error("file content")]
+    FileContent,
+    /// It is written to be read whole, like another agent's report.
+    #[error("prose")]
+    Prose,
+    /// The agent has already picked the part that it wants.
+    #[error("narrowed")]
+    Narrowed,
+    /// It is the result of a reduction.
+    #[error("already reduced")]
+    AlreadyReduced,
+    /// It comes from the recall tool.
+    #[error("recall result")]
+    RecallResult,
+    /// Reducing it would save next to nothing.
+    #[error("would not shrink")]
+    WouldNotShrink,
+    /// It has over 64 MiB or four million lines.
+    #[error("too large")]
+    TooLarge,
+}
+
+/// A shorter view of a tool's result.
+#[derive(Debug)]
+pub struct Reduction<'a> {
+    original: Cow<'a, str>,
+    plan: Plan,
+    strategy: &'static str,
+    rule: Option<String>,
+}
+
+impl Reduction<'_> {
+    /// The text to archive, to which the markers' 1-based line numbers refer: the input, or what
+    /// a Code Mode or Tool Search wrapper held. Lines end at line feeds.
+    pub fn original(&self) -> &str {
+        &self.original
+    }
+
+    /// The text for the model. With a reference, each marker says how to recall what it stands
+    /// for; with none, only its size. It is shorter than the input for references of up to 8 bytes.
+    pub fn render(&self, reference: Option<&str>) -> String {
+        self.plan.render(&self.original, reference)
+    }
+
+    /// The name of the reducer that was used, such as `log` or `search`.
+    pub fn strategy(&self) -> &'static str {
+        self.strategy
+    }
+
+    /// The id of the rule that had most to say, if any applied.
+    pub fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
+    }
+}
+
+/// Reduces a tool's result.
+///
+/// # Errors
+/// With the reason why the result should pass unchanged.
+pub fn reduce<'a>(
+    output: &ToolOutput<'a>,
+    level: Level,
+    exemptions: &Exemptions,
+    rules: &Rules,
+) -> Result<Reduction<'a>, Skip> {
+    let text = output.text;
+    if level == Level::Off {
+        return Err(Skip::Off);
+    }
+    let call = Call::new(output.tool, output.arguments);
+    if call.tool.ends_with(RECALL_TOOL) {
+        return Err(Skip::RecallResult);
+    }
+    if exemptions.cover(output.tool, &call) {
+        return Err(Skip::Exempt);
+    }
+    if text.len() > MAX_BYTES || memchr::memchr_iter(b'\n', text.as_bytes()).count() > MAX_LINES {
+        return Err(Skip::TooLarge);
+    }
+    if plan::is_reduced(text) {
+        return Err(Skip::AlreadyReduced);
+    }
+    if text.len() < 1_200 {
+        return Err(Skip::Small);
+    }
+    if call.reads_files() {
+        return Err(Skip::FileContent);
+    }
+    if call.narrowed {
+        return Err(Skip::Narrowed);
+    }
+    if call.intent != Intent::Run {
+        return Err(Skip::Prose);
+    }
+    let failed = output.failed || signal::exit_code(text).is_some_and(|code| code != 0);
+    let lines = lines::split(text);
+    let log = log::Log::read(&lines, &call, failed, rules);
+    let mut plan = if level == Level::Minimal { tidy::plan(&lines) } else { log.plan(level) };
+    plan.seal(text, LONGEST_REFERENCE);
+    if plan.render(text, Some(LONGEST_REFERENCE)).len() >= text.len() {
+        return Err(Skip::WouldNotShrink);
+    }
+    let rule = log.rule.map(str::to_owned);
+    Ok(Reduction { original: text.into(), plan, strategy: "log", rule })
+}

@@ -1,0 +1,148 @@
+//! What a reducer decides, and the one renderer that turns it into text.
+//!
+//! A plan holds spans of the original, fixed layout and gaps. A reducer cannot put words of its
+//! own among a tool's lines: all that it says is inside a marker, which starts with `[… `.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+use super::lines::Line;
+
+const MARKER_OPENING: &str = "[… ";
+/// About how many bytes a marker takes. A gap smaller than this is not worth making.
+pub(super) const MARKER_BYTES: usize = 32;
+/// Up to this size, a marker anywhere shows that a text was reduced. A longer reduced text
+/// starts with one, so a long log that merely quotes a marker is still reduced.
+const MARKED_ANYWHERE_BYTES: usize = 16_000;
+
+/// What a gap held.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unit {
+    Line,
+    Repeat,
+    Char,
+}
+
+impl Unit {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Line => "line",
+            Self::Repeat => "repeat",
+            Self::Char => "char",
+        }
+    }
+}
+
+#[derive(Debug)]
+enum Piece {
+    Source(Range<usize>),
+    Layout(&'static str),
+    Gap { count: usize, unit: Unit, lines: Range<usize> },
+}
+
+/// The shown parts of an original, in order.
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    /// Changes of form that hold throughout, said once in an opening marker.
+    notes: Vec<&'static str>,
+    pieces: Vec<Piece>,
+}
+
+impl Plan {
+    pub fn note(&mut self, note: &'static str) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Shows bytes of the original.
+    pub fn source(&mut self, span: Range<usize>) {
+        match self.pieces.last_mut() {
+            Some(Piece::Source(last)) if last.end == span.start => last.end = span.end,
+            _ => self.pieces.push(Piece::Source(span)),
+        }
+    }
+
+    /// Adds white space or punctuation.
+    pub fn layout(&mut self, text: &'static str) {
+        self.pieces.push(Piece::Layout(text));
+    }
+
+    /// Marks `count` things left out of the 0-based `lines`.
+    pub fn gap(&mut self, count: usize, unit: Unit, lines: Range<usize>) {
+        self.pieces.push(Piece::Gap { count, unit, lines });
+    }
+
+    /// Shows part of a line's visible text.
+    pub fn part(&mut self, line: &Line, part: Range<usize>) {
+        for span in line.spans(part) {
+            self.source(span);
+        }
+    }
+
+    /// Shows a line from the offset `start` to its end.
+    pub fn line(&mut self, line: &Line, start: usize) {
+        self.part(line, start..line.text.len());
+        self.layout("\n");
+    }
+
+    /// Marks whole lines as left out, unless there are none.
+    pub fn omit_lines(&mut self, lines: Range<usize>) {
+        if !lines.is_empty() {
+            self.gap(lines.len(), Unit::Line, lines);
+            self.layout("\n");
+        }
+    }
+
+    /// Makes sure that [`is_reduced`] will know the rendered text.
+    pub fn seal(&mut self, original: &str, reference: &str) {
+        let has_gap = self.pieces.iter().any(|piece| matches!(piece, Piece::Gap { .. }));
+        let is_short = || self.render(original, Some(reference)).len() <= MARKED_ANYWHERE_BYTES;
+        if self.notes.is_empty() && !(has_gap && is_short()) {
+            self.note("tidied");
+        }
+    }
+
+    pub fn render(&self, original: &str, reference: Option<&str>) -> String {
+        let mut text = String::new();
+        self.write(&mut text, original, reference).expect("a String accepts every write");
+        if !original.ends_with('\n') && text.ends_with('\n') {
+            text.pop();
+        }
+        text
+    }
+
+    fn write(&self, out: &mut String, original: &str, reference: Option<&str>) -> fmt::Result {
+        if !self.notes.is_empty() {
+            write!(out, "{MARKER_OPENING}{}", self.notes.join("; "))?;
+            if let Some(reference) = reference {
+                write!(out, " ref={reference}")?;
+            }
+            out.push_str("]\n");
+        }
+        for piece in &self.pieces {
+            match piece {
+                Piece::Source(span) => out.push_str(&original[span.clone()]),
+                Piece::Layout(text) => out.push_str(text),
+                Piece::Gap { count, unit, lines } => {
+                    let plural = if *count == 1 { "" } else { "s" };
+                    write!(out, "{MARKER_OPENING}{count} {}{plural}", unit.noun())?;
+                    if let Some(reference) = reference {
+                        write!(out, " ref={reference} {}", lines.start + 1)?;
+                        if lines.len() > 1 {
+                            write!(out, "-{}", lines.end)?;
+                        }
+                    }
+                    out.push(']');
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether `text` is the rendering of a sealed plan.
+pub(super) fn is_reduced(text: &str) -> bool {
+    text.starts_with(MARKER_OPENING)
+        || (text.len() <= MARKED_ANYWHERE_BYTES && text.contains(MARKER_OPENING))
+}
