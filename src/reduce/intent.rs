@@ -94,6 +94,13 @@ impl Call {
         self.parts.iter().any(|part| matches!(part, Intent::ReadFiles(_)))
     }
 
+    /// Whether the call fetches from the web.
+    pub fn fetches_page(&self) -> bool {
+        let is_client = |command: &String| command.starts_with("curl ");
+        ["fetch", "browse", "scrape", "crawl"].iter().any(|verb| self.tool.contains(verb))
+            || self.commands.iter().any(is_client)
+    }
+
     /// Whether any command of the call matches `pattern`.
     pub fn runs(&self, pattern: &Pattern) -> bool {
         self.commands.iter().any(|command| pattern.matches_command(command))
@@ -134,11 +141,11 @@ impl Call {
     }
 }
 
-/// The tool and arguments inside Tool Search's `{ id, args }`.
+/// The tool and arguments inside Tool Search's `{ id, args }`. The host also accepts the
+/// arguments beside the id.
 fn wrapped_call(arguments: &Value) -> Option<(&str, &Value)> {
-    Some((arguments["id"].as_str()?, &arguments["args"])).filter(|(_, inner)| {
-        inner.is_object() || arguments.as_object().is_some_and(|keys| keys.len() == 1)
-    })
+    let inner = arguments.get("args").filter(|inner| inner.is_object());
+    Some((arguments["id"].as_str()?, inner.unwrap_or(arguments)))
 }
 
 /// The command that a shell, a container or a remote host is asked to run.

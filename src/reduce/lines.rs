@@ -50,6 +50,18 @@ pub(super) fn split(original: &str) -> Vec<Line<'_>> {
     .collect()
 }
 
+/// Splits like [`split`], but keeps every byte of a line: in a file, a carriage return or an
+/// escape is content.
+pub(super) fn split_verbatim(original: &str) -> Vec<Line<'_>> {
+    let mut next = 0;
+    let lines = original.split_terminator('\n').map(|source| {
+        let offset = next;
+        next += source.len() + 1;
+        Line { text: Cow::Borrowed(source), source, offset }
+    });
+    lines.collect()
+}
+
 fn visible_text(source: &str) -> Cow<'_, str> {
     if terminal::visible_spans(source).next().is_some_and(|span| span.len() == source.len()) {
         return Cow::Borrowed(source);

@@ -8,35 +8,44 @@
 //! - Nothing here reads a clock, and only [`Rules`] reads files.
 
 mod clip;
+mod diff;
 mod exemptions;
+mod html;
 pub mod intent;
+mod json;
 mod level;
 mod lines;
+mod listing;
 mod log;
+mod outline;
+mod page;
 mod pattern;
 mod plan;
 mod program;
 mod rules;
+mod search;
+mod shape;
+mod share;
 mod shell;
 pub mod signal;
 mod terminal;
 mod tidy;
+mod wrapper;
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 
 pub use self::exemptions::{ExemptionError, Exemptions};
-use self::intent::{Call, Intent};
+use self::intent::Call;
 pub use self::level::Level;
-use self::plan::Plan;
+use self::plan::{LONGEST_REFERENCE, Plan};
 pub use self::rules::{RuleError, Rules};
+use self::shape::{Choice, Subject};
 
 const RECALL_TOOL: &str = "tokenranger_recall";
 const MAX_BYTES: usize = 64 * 1024 * 1024;
 const MAX_LINES: usize = 4_000_000;
-/// Stands for the longest reference for which a rendering is sure to be shorter than its input.
-const LONGEST_REFERENCE: &str = "R1234567";
 
 /// A tool's result, with the call that led to it.
 #[derive(Debug, Clone, Copy)]
@@ -90,9 +99,7 @@ pub enum Skip {
 #[derive(Debug)]
 pub struct Reduction<'a> {
     original: Cow<'a, str>,
-    plan: Plan,
-    strategy: &'static str,
-    rule: Option<String>,
+    choice: Choice,
 }
 
 impl Reduction<'_> {
@@ -105,17 +112,17 @@ impl Reduction<'_> {
     /// The text for the model. With a reference, each marker says how to recall what it stands
     /// for; with none, only its size. It is shorter than the input for references of up to 8 bytes.
     pub fn render(&self, reference: Option<&str>) -> String {
-        self.plan.render(&self.original, reference)
+        self.choice.plan.render(&self.original, reference)
     }
 
     /// The name of the reducer that was used, such as `log` or `search`.
     pub fn strategy(&self) -> &'static str {
-        self.strategy
+        self.choice.strategy
     }
 
     /// The id of the rule that had most to say, if any applied.
     pub fn rule(&self) -> Option<&str> {
-        self.rule.as_deref()
+        self.choice.rule.as_deref()
     }
 }
 
@@ -146,26 +153,25 @@ pub fn reduce<'a>(
     if plan::is_reduced(text) {
         return Err(Skip::AlreadyReduced);
     }
-    if text.len() < 1_200 {
-        return Err(Skip::Small);
-    }
-    if call.reads_files() {
-        return Err(Skip::FileContent);
-    }
-    if call.narrowed {
-        return Err(Skip::Narrowed);
-    }
-    if call.intent != Intent::Run {
-        return Err(Skip::Prose);
-    }
-    let failed = output.failed || signal::exit_code(text).is_some_and(|code| code != 0);
-    let lines = lines::split(text);
-    let log = log::Log::read(&lines, &call, failed, rules);
-    let mut plan = if level == Level::Minimal { tidy::plan(&lines) } else { log.plan(level) };
-    plan.seal(text, LONGEST_REFERENCE);
-    if plan.render(text, Some(LONGEST_REFERENCE)).len() >= text.len() {
+    let inner = wrapper::open(&call, output.tool, text);
+    let is_unwrapped = inner.is_some();
+    let (original, inner_failed) = match inner {
+        Some(inner) => (Cow::Owned(inner.text), inner.failed),
+        None => (Cow::Borrowed(text), false),
+    };
+    let exit_code = signal::exit_code(&original);
+    let failed = output.failed || inner_failed || exit_code.is_some_and(|code| code != 0);
+
+    let choice =
+        match shape::choose(&Subject { text: &original, call: &call, failed, level, rules }) {
+            Ok(choice) => choice,
+            // The wrapper's own bookkeeping and escapes are worth removing even so.
+            Err(_) if is_unwrapped => Choice::new("unwrap", Plan::whole(&original)),
+            Err(skip) => return Err(skip),
+        };
+    let reduction = Reduction { original, choice };
+    if is_unwrapped && reduction.render(Some(LONGEST_REFERENCE)).len() >= text.len() {
         return Err(Skip::WouldNotShrink);
     }
-    let rule = log.rule.map(str::to_owned);
-    Ok(Reduction { original: text.into(), plan, strategy: "log", rule })
+    Ok(reduction)
 }

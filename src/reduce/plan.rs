@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use super::lines::Line;
 
+/// Stands for the longest reference for which a rendering is sure to be shorter than its input.
+pub(super) const LONGEST_REFERENCE: &str = "R1234567";
 const MARKER_OPENING: &str = "[… ";
 /// About how many bytes a marker takes. A gap smaller than this is not worth making.
 pub(super) const MARKER_BYTES: usize = 32;
@@ -21,6 +23,7 @@ pub(super) enum Unit {
     Line,
     Repeat,
     Char,
+    Item,
 }
 
 impl Unit {
@@ -29,6 +32,7 @@ impl Unit {
             Self::Line => "line",
             Self::Repeat => "repeat",
             Self::Char => "char",
+            Self::Item => "item",
         }
     }
 }
@@ -37,6 +41,7 @@ impl Unit {
 enum Piece {
     Source(Range<usize>),
     Layout(&'static str),
+    LineNumber(usize),
     Gap { count: usize, unit: Unit, lines: Range<usize> },
 }
 
@@ -49,6 +54,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// Shows all of `original`.
+    pub fn whole(original: &str) -> Self {
+        Self { notes: Vec::new(), pieces: vec![Piece::Source(0..original.len())] }
+    }
+
     pub fn note(&mut self, note: &'static str) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
@@ -66,6 +76,11 @@ impl Plan {
     /// Adds white space or punctuation.
     pub fn layout(&mut self, text: &'static str) {
         self.pieces.push(Piece::Layout(text));
+    }
+
+    /// Numbers the line with the 0-based `index`.
+    pub fn line_number(&mut self, index: usize) {
+        self.pieces.push(Piece::LineNumber(index));
     }
 
     /// Marks `count` things left out of the 0-based `lines`.
@@ -94,13 +109,30 @@ impl Plan {
         }
     }
 
-    /// Makes sure that [`is_reduced`] will know the rendered text.
-    pub fn seal(&mut self, original: &str, reference: &str) {
-        let has_gap = self.pieces.iter().any(|piece| matches!(piece, Piece::Gap { .. }));
-        let is_short = || self.render(original, Some(reference)).len() <= MARKED_ANYWHERE_BYTES;
-        if self.notes.is_empty() && !(has_gap && is_short()) {
-            self.note("tidied");
+    /// Shows the lines that `is_shown` picks by index, through `show`, and marks the others.
+    pub fn pick_lines(
+        &mut self,
+        lines: Range<usize>,
+        mut is_shown: impl FnMut(usize) -> bool,
+        mut show: impl FnMut(&mut Self, usize),
+    ) {
+        let mut next = lines.start;
+        for at in lines.clone().filter(|&at| is_shown(at)) {
+            self.omit_lines(next..at);
+            show(self, at);
+            next = at + 1;
         }
+        self.omit_lines(next..lines.end);
+    }
+
+    /// Makes sure that [`is_reduced`] will know the rendered text, and returns that at its longest.
+    pub fn seal(&mut self, original: &str) -> String {
+        let longest = self.render(original, Some(LONGEST_REFERENCE));
+        if is_reduced(&longest) {
+            return longest;
+        }
+        self.note("tidied");
+        self.render(original, Some(LONGEST_REFERENCE))
     }
 
     pub fn render(&self, original: &str, reference: Option<&str>) -> String {
@@ -124,6 +156,7 @@ impl Plan {
             match piece {
                 Piece::Source(span) => out.push_str(&original[span.clone()]),
                 Piece::Layout(text) => out.push_str(text),
+                Piece::LineNumber(index) => write!(out, "{}: ", index + 1)?,
                 Piece::Gap { count, unit, lines } => {
                     let plural = if *count == 1 { "" } else { "s" };
                     write!(out, "{MARKER_OPENING}{count} {}{plural}", unit.noun())?;

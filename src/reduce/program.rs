@@ -44,11 +44,16 @@ pub(super) fn is_narrowed(pipeline: &[Stage]) -> bool {
         stage.words.first().is_some_and(|word| word != "xargs")
             && stage.program().is_some_and(|(program, _)| NARROWING.contains(&program))
     };
+    // A search alone is as wide as its pattern.
+    let first = pipeline.first().and_then(Stage::program);
+    let is_search = first.is_some_and(|(name, rest)| {
+        matches!(intent_of_program(name, rest), Intent::Search | Intent::List)
+    });
     let asks_for_part = |word: &String| {
         let flag = word.split('=').next().unwrap_or_default();
         matches!(flag, "--tail" | "--jq" | "--max-count" | "--help")
     };
-    pipeline.iter().skip(1).any(is_filter)
+    pipeline.iter().skip(usize::from(is_search)).any(is_filter)
         || pipeline.iter().flat_map(|stage| &stage.words).any(asks_for_part)
 }
 

@@ -84,6 +84,12 @@ impl<'a> Log<'a> {
         Self { lines, entries: (0..lines.len()).map(entry).collect(), failed, rule }
     }
 
+    /// Whether the lines are stamped or repetitive enough to be a log, whatever printed them.
+    pub fn is_evident(&self) -> bool {
+        let is_log_line = |entry: &&Entry| entry.prefix.end > 0 || entry.is_routine;
+        self.entries.iter().filter(is_log_line).count() * 3 > self.entries.len()
+    }
+
     pub fn plan(&self, level: Level) -> Plan {
         let budget = level.budget(self.budget());
         let telling = || self.entries.iter().filter(|entry| !entry.is_routine);

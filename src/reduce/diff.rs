@@ -1,0 +1,84 @@
+//! Git diffs: repeated headers go, and so do the bodies of generated and deleted files.
+//!
+//! Other changes stay byte for byte, unless the diff is longer than anyone would read. Then each
+//! file keeps its name and an equal share of its first lines.
+
+use std::ops::Range;
+
+use super::level::Level;
+use super::lines::Line;
+use super::plan::Plan;
+use super::share::fair_share;
+
+const BUDGET: usize = 24_000;
+/// What is shown of a file whose changes are not worth reading.
+const GLIMPSE_BYTES: usize = 200;
+const FILE_HEADER: &str = "diff --git ";
+const GENERATED_ENDINGS: &[&str] = &[
+    ".lock",
+    "-lock.json",
+    "-lock.yaml",
+    ".lockb",
+    "go.sum",
+    ".min.js",
+    ".min.css",
+    ".js.map",
+    ".css.map",
+];
+
+pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
+    let files = files(lines);
+    if files.is_empty() {
+        return None;
+    }
+    let bytes =
+        |file: &Range<usize>| lines[file.clone()].iter().map(|line| line.text.len() + 1).sum();
+    // A diff of one file shows what the agent asked for, whatever the file is.
+    let is_dull = |file: &Range<usize>| {
+        files.len() > 1 && level != Level::Minimal && is_generated_or_deleted(&lines[file.clone()])
+    };
+    let claims = files.iter().filter(|file| !is_dull(file)).map(bytes).collect();
+    let share = fair_share(claims, level.budget(BUDGET)).max(GLIMPSE_BYTES);
+
+    let mut plan = Plan::default();
+    plan.note("index, --- and +++ lines cut");
+    let mut next = 0;
+    for file in &files {
+        lines[next..file.start].iter().for_each(|line| plan.line(line, 0));
+        next = file.end;
+        let body = file.clone().find(|&at| lines[at].text.starts_with("@@")).unwrap_or(file.end);
+        for line in lines[file.start..body].iter().filter(|line| !repeats_header(&line.text)) {
+            plan.line(line, 0);
+        }
+        let allowed = if is_dull(file) { GLIMPSE_BYTES } else { share };
+        let mut spent = 0;
+        let fits = |at: usize| {
+            spent += lines[at].text.len() + 1;
+            spent <= allowed
+        };
+        plan.pick_lines(body..file.end, fits, |plan, at| plan.line(&lines[at], 0));
+    }
+    lines[next..].iter().for_each(|line| plan.line(line, 0));
+    Some(plan)
+}
+
+/// The lines of each file's diff. What lies between them, such as a commit message, is not cut.
+fn files(lines: &[Line]) -> Vec<Range<usize>> {
+    const HEADERS: &[&str] =
+        &["index ", "new ", "old ", "deleted ", "similarity ", "rename ", "copy ", "Binary "];
+    let belongs = |line: &&Line| {
+        line.text.starts_with([' ', '+', '-', '@', '\\'])
+            || HEADERS.iter().any(|header| line.text.starts_with(header))
+    };
+    let starts = (0..lines.len()).filter(|&at| lines[at].text.starts_with(FILE_HEADER));
+    starts.map(|at| at..at + 1 + lines[at + 1..].iter().take_while(belongs).count()).collect()
+}
+
+fn repeats_header(line: &str) -> bool {
+    ["index ", "--- ", "+++ "].iter().any(|opening| line.starts_with(opening))
+}
+
+fn is_generated_or_deleted(file: &[Line]) -> bool {
+    GENERATED_ENDINGS.iter().any(|ending| file[0].text.trim_end().ends_with(ending))
+        || file.get(1).is_some_and(|line| line.text.starts_with("deleted file"))
+}
