@@ -75,7 +75,9 @@ fn files(lines: &[Line]) -> Vec<Range<usize>> {
 }
 
 fn repeats_header(line: &str) -> bool {
-    ["index ", "--- ", "+++ "].iter().any(|opening| line.starts_with(opening))
+    ["index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null"]
+        .iter()
+        .any(|opening| line.starts_with(opening))
 }
 
 fn is_generated_or_deleted(file: &[Line]) -> bool {

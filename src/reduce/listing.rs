@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::level::Level;
 use super::lines::Line;
-use super::plan::Plan;
-use super::share::fair_share;
+use super::plan::{MARKER_BYTES, Plan};
+use super::share::{fair_share, fill_small_gaps};
 use super::signal::{Severity, severity};
 
 const BUDGET: usize = 6_000;
@@ -15,7 +15,7 @@ const BUDGET: usize = 6_000;
 const SHORTEST_ROOT: usize = 12;
 const ROOT_NOTE: &str = "paths are under the folder shown first";
 
-pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
+pub(super) fn plan<'a>(lines: &'a [Line], level: Level) -> Option<Plan> {
     let paths: Vec<_> = lines.iter().map(|line| as_path(&line.text)).collect();
     if paths.iter().flatten().count() * 4 < lines.len() * 3 {
         return None;
@@ -31,24 +31,34 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
     let share = fair_share(folders.values().copied().collect(), budget);
     folders.clear();
 
-    let mut spent = 0;
-    let is_shown = |at: usize| {
-        let Some(path) = paths[at] else { return true };
+    // Markers take room too, so folders go on being named for as much again.
+    let mut left = budget.saturating_mul(2);
+    let fits = |path: &Option<&'a str>| {
+        let Some(path) = path else { return true };
         let taken = folders.entry(folder_of(path)).or_default();
-        let fits = *taken <= share && spent <= budget;
+        let fits = *taken <= share && left > 0;
         *taken += size(path);
-        spent += if fits { size(path) } else { 0 };
+        if fits {
+            left = left.saturating_sub(size(path) + if *taken > share { MARKER_BYTES } else { 0 });
+        }
         fits
     };
+    let mut shown: Vec<_> = paths.iter().map(fits).collect();
+    fill_small_gaps(&mut shown, |at| paths[at].map_or(0, size));
+
     let mut plan = Plan::default();
     let mut roots = Root::new(root);
-    plan.pick_lines(0..lines.len(), is_shown, |plan, at| match paths[at] {
-        Some(_) => {
-            roots.show_path(plan, &lines[at], lines[at].text.len());
-            plan.layout("\n");
-        }
-        None => plan.line(&lines[at], 0),
-    });
+    plan.pick_lines(
+        0..lines.len(),
+        |at| shown[at],
+        |plan, at| match paths[at] {
+            Some(_) => {
+                roots.show_path(plan, &lines[at], lines[at].text.len());
+                plan.layout("\n");
+            }
+            None => plan.line(&lines[at], 0),
+        },
+    );
     Some(plan)
 }
 
@@ -100,5 +110,6 @@ fn as_path(line: &str) -> Option<&str> {
         || line.contains(": ") || (line.contains(' ') && severity(line) > Severity::None);
     let first_word = line.split(' ').next().unwrap_or_default();
     let is_path = first_word.contains('/') || (first_word == line && !line.is_empty());
-    (is_path && !is_message()).then_some(line)
+    let is_heading = line.ends_with(':');
+    (is_path && !is_heading && !is_message()).then_some(line)
 }

@@ -75,6 +75,19 @@ pub(super) fn is_source(lines: &[Line]) -> bool {
     declarations > 0 && code * 3 > filled
 }
 
+/// Whether most lines count up, as in an editor's or a pager's view of a file.
+pub(super) fn is_numbered(lines: &[Line]) -> bool {
+    let number = |line: &Line| {
+        let text = line.text.trim_ascii_start();
+        let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        digits.parse::<u32>().ok().filter(|_| rest.starts_with([':', '\t', '|', '→']))
+    };
+    let counts_up = |pair: &&[Line]| {
+        number(&pair[0]).is_some_and(|first| number(&pair[1]) == first.checked_add(1))
+    };
+    lines.windows(2).filter(counts_up).count() * 3 > lines.len() * 2
+}
+
 /// Whether a line opens a function, a type or a module, in any of the common languages.
 pub(super) fn is_declaration(line: &str) -> bool {
     let text = line.trim_ascii_start();

@@ -17,23 +17,30 @@ pub(super) const MARKER_BYTES: usize = 32;
 /// starts with one, so a long log that merely quotes a marker is still reduced.
 const MARKED_ANYWHERE_BYTES: usize = 16_000;
 
-/// What a gap held.
+/// What a gap held. A reader decides from this whether to recall it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Unit {
     Line,
+    /// A line that a built-in rule knows to be of no interest.
+    RoutineLine,
+    /// A line of a gap that holds errors too.
+    LineAmongErrors,
     Repeat,
     Char,
     Item,
 }
 
 impl Unit {
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Line => "line",
-            Self::Repeat => "repeat",
-            Self::Char => "char",
-            Self::Item => "item",
-        }
+    fn noun(self, count: usize) -> &'static str {
+        let (one, many) = match self {
+            Self::Line => ("line", "lines"),
+            Self::RoutineLine => ("routine line", "routine lines"),
+            Self::LineAmongErrors => ("error line", "lines with errors"),
+            Self::Repeat => ("repeat", "repeats"),
+            Self::Char => ("char", "chars"),
+            Self::Item => ("item", "items"),
+        };
+        if count == 1 { one } else { many }
     }
 }
 
@@ -158,8 +165,7 @@ impl Plan {
                 Piece::Layout(text) => out.push_str(text),
                 Piece::LineNumber(index) => write!(out, "{}: ", index + 1)?,
                 Piece::Gap { count, unit, lines } => {
-                    let plural = if *count == 1 { "" } else { "s" };
-                    write!(out, "{MARKER_OPENING}{count} {}{plural}", unit.noun())?;
+                    write!(out, "{MARKER_OPENING}{count} {}", unit.noun(*count))?;
                     if let Some(reference) = reference {
                         write!(out, " ref={reference} {}", lines.start + 1)?;
                         if lines.len() > 1 {

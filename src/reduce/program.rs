@@ -44,16 +44,16 @@ pub(super) fn is_narrowed(pipeline: &[Stage]) -> bool {
         stage.words.first().is_some_and(|word| word != "xargs")
             && stage.program().is_some_and(|(program, _)| NARROWING.contains(&program))
     };
-    // A search alone is as wide as its pattern.
-    let first = pipeline.first().and_then(Stage::program);
-    let is_search = first.is_some_and(|(name, rest)| {
-        matches!(intent_of_program(name, rest), Intent::Search | Intent::List)
-    });
+    let reads_part = |stage: &Stage| {
+        let intent = stage.program().map(|(name, rest)| intent_of_program(name, rest));
+        is_filter(stage) && matches!(intent, Some(Intent::ReadFiles(_)))
+    };
     let asks_for_part = |word: &String| {
         let flag = word.split('=').next().unwrap_or_default();
         matches!(flag, "--tail" | "--jq" | "--max-count" | "--help")
     };
-    pipeline.iter().skip(usize::from(is_search)).any(is_filter)
+    pipeline.first().is_some_and(reads_part)
+        || pipeline.iter().skip(1).any(is_filter)
         || pipeline.iter().flat_map(|stage| &stage.words).any(asks_for_part)
 }
 
@@ -80,8 +80,15 @@ fn intent_of_program(program: &str, arguments: &[String]) -> Intent {
         "diff" => Intent::Diff,
         "gh" if has("pr") && has("diff") => Intent::Diff,
         "git" => intent_of_git(arguments),
+        _ if arguments.iter().any(|code| prints_file(code)) => Intent::ReadFiles(vec![]),
         _ => Intent::Run,
     }
+}
+
+/// Whether an inline script prints a file that it reads.
+fn prints_file(code: &str) -> bool {
+    let reads = [".read()", "read_text(", "readFileSync("].iter().any(|call| code.contains(call));
+    reads && ["print(", "console.log(", "stdout.write("].iter().any(|call| code.contains(call))
 }
 
 fn intent_of_git(arguments: &[String]) -> Intent {

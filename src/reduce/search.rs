@@ -11,13 +11,15 @@ use super::lines::Line;
 use super::listing::{Root, common_root};
 use super::outline::is_declaration;
 use super::plan::{MARKER_BYTES, Plan};
-use super::share::fair_share;
+use super::share::{fair_share, fill_small_gaps};
 
-const BUDGET: usize = 3_000;
+const BUDGET: usize = 2_000;
+/// Up to this many times the budget, the agent may well want every hit, and gets them.
+const WHOLE_BUDGETS: usize = 2;
 /// Hits with lines of context are code that the agent means to read.
-const CONTEXT_BUDGET: usize = 12_000;
+const CONTEXT_BUDGET: usize = 6_000;
 /// Past this many times the budget, further files are not even named.
-const NAMING_BUDGETS: usize = 2;
+const NAMING_BUDGETS: usize = 3;
 const HIT_BYTES: usize = 300;
 const LONGEST_PATH: usize = 400;
 
@@ -44,7 +46,10 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
     let size =
         |group: &Group, at: usize| lines[at].text.len().saturating_sub(group.path).min(limit);
     let claim = |group: &Group| group.lines.clone().map(|at| size(group, at)).sum();
-    let share = fair_share(files().map(claim).collect(), budget);
+    let claims: Vec<usize> = files().map(claim).collect();
+    let is_whole = claims.iter().sum::<usize>() <= budget.saturating_mul(WHOLE_BUDGETS);
+    let budget = if is_whole { usize::MAX } else { budget };
+    let share = fair_share(claims, budget);
 
     let mut plan = Plan::default();
     plan.note("hits by file");
@@ -73,13 +78,23 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
             |plan, at| {
                 spent += size(group, at);
                 let start =
-                    if lines[at].text == "--" { 0 } else { group.path + usize::from(!is_lone) };
+                    if is_lone { group.path } else { hit_start(&lines[at].text, group.path) };
                 clip::line(plan, &lines[at], at, start, limit);
             },
         );
     }
     plan.omit_lines(next..lines.len());
     Some(plan)
+}
+
+/// Where a hit starts below its path. One with no number keeps its colon, or it could be taken
+/// for the next path.
+fn hit_start(line: &str, path: usize) -> usize {
+    if line == "--" {
+        return 0;
+    }
+    let (separator, rest) = line[path..].split_at(1);
+    path + usize::from(separator.chars().any(|separator| is_numbered(rest, separator)))
 }
 
 /// Which of a file's hits to show: definitions first, then from the top, and at least one.
@@ -98,14 +113,7 @@ fn pick(group: &Group, lines: &[Line], share: usize, size: impl Fn(usize) -> usi
             break;
         }
     }
-    // A gap that is shorter than its marker is filled.
-    let mut start = group.lines.start;
-    for run in shown.chunk_by_mut(|a, b| a == b) {
-        if (start..start + run.len()).map(&size).sum::<usize>() <= 2 * MARKER_BYTES {
-            run.fill(true);
-        }
-        start += run.len();
-    }
+    fill_small_gaps(&mut shown, |offset| size(group.lines.start + offset));
     shown
 }
 
@@ -119,16 +127,16 @@ fn groups(lines: &[Line]) -> Vec<Group> {
     paths.chunk_by(|a, b| a == b).map(group).collect()
 }
 
-/// Each line's path, or `""`. A line of context, `path-12-text`, cannot be split by itself, since
-/// paths hold hyphens too. It belongs to a neighbouring hit whose path it starts with.
+/// Each line's path, or `""`. A line of context with no number, `path-text`, cannot be split by
+/// itself, since paths hold hyphens too. It belongs to a neighbour whose path it starts with.
 fn paths<'a>(lines: &'a [Line]) -> Vec<&'a str> {
-    let mut paths: Vec<_> =
-        lines.iter().map(|line| path_of_hit(&line.text).unwrap_or("")).collect();
+    let mut paths: Vec<_> = lines.iter().map(|line| path_of(&line.text).unwrap_or("")).collect();
     let mut adopt = |at: usize, neighbour: usize| {
         let path = paths[neighbour];
-        let rest = lines[at].text.strip_prefix(path).and_then(|rest| rest.strip_prefix('-'));
+        let rest = lines[at].text.strip_prefix(path);
         if !path.is_empty()
-            && rest.is_some_and(|rest| paths[at].is_empty() || is_numbered(rest, '-'))
+            && paths[at].is_empty()
+            && rest.is_some_and(|rest| rest.starts_with('-'))
         {
             paths[at] = path;
         }
@@ -143,18 +151,32 @@ fn paths<'a>(lines: &'a [Line]) -> Vec<&'a str> {
     paths
 }
 
-/// The path of `path:12:text` or `path:text`.
-fn path_of_hit(line: &str) -> Option<&str> {
-    let drive = if line.get(1..3) == Some(":\\") { 2 } else { 0 };
-    let (path, rest) = line.split_at(drive + line[drive..].find(':')?);
-    let is_name = path.contains(['/', '.']) && !path.contains(char::is_whitespace);
-    let is_numbered_line = path
-        .split_once('-')
-        .is_some_and(|(n, _)| n.parse::<u32>().is_ok() && !is_numbered(&rest[1..], ':'));
-    let is_path = !rest.starts_with("://")
-        && !is_numbered_line
-        && (is_name || (is_numbered(&rest[1..], ':') && path.starts_with(['/', '.'])));
-    (is_path && path.len() <= LONGEST_PATH).then_some(path)
+/// The path of `path:12:text`, `path.ext-12-text` or `path:text`.
+fn path_of(line: &str) -> Option<&str> {
+    let word = line[..line.floor_char_boundary(LONGEST_PATH)].split([' ', '\t']).next()?;
+    let drive = if word.get(1..3) == Some(":\\") { 2 } else { 0 };
+    let colon = word[drive..].find(':').map(|at| drive + at);
+    let numbered_hit = colon.filter(|&at| is_numbered(&word[at + 1..], ':'));
+    let context = || {
+        let mut hyphens = word[..colon.unwrap_or(word.len())].match_indices('-').map(|(at, _)| at);
+        hyphens.find(|&at| has_extension(&word[..at]) && is_numbered(&word[at + 1..], '-'))
+    };
+    // A search of one file prints no path, and its lines may hold anything.
+    let plain_hit = || {
+        colon.filter(|&at| {
+            let is_name = word[..at].contains('/') || has_extension(&word[..at]);
+            is_name && !word[at..].starts_with("://") && !is_numbered(word, '-')
+        })
+    };
+    let path = &word[..numbered_hit.or_else(context).or_else(plain_hit)?];
+    let is_time = path.ends_with(|c: char| c.is_ascii_digit()) && !path.contains(['/', '.']);
+    (!is_time).then_some(path)
+}
+
+fn has_extension(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
+    })
 }
 
 /// Whether `text` starts with a line number and then `separator`.

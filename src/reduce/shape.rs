@@ -8,6 +8,7 @@ use super::level::Level;
 use super::log::Log;
 use super::plan::Plan;
 use super::rules::Rules;
+use super::signal::exit_code;
 use super::{Skip, diff, html, json, lines, listing, outline, page, search, tidy};
 
 const SMALL_BYTES: usize = 600;
@@ -98,15 +99,10 @@ fn output(subject: &Subject) -> Result<Choice, Skip> {
 }
 
 /// Reduces output that is arranged by file: a search, a listing or a diff.
-fn by_file(
-    &Subject { text, call, level, failed, .. }: &Subject,
-    is_narrowed: bool,
-) -> Option<Choice> {
-    // What the agent has narrowed may change its form, but loses nothing.
-    let level = if is_narrowed { Level::Minimal } else { level };
-    let may_cut = !failed || !call.parts.contains(&Intent::Run);
-    let level = if may_cut { level } else { Level::Minimal };
+fn by_file(&Subject { text, call, level, .. }: &Subject, is_narrowed: bool) -> Option<Choice> {
     let has = |intent| call.parts.contains(&intent);
+    // Output that is narrowed, or mixed with another command's, changes its form but loses nothing.
+    let level = if is_narrowed || has(Intent::Run) { Level::Minimal } else { level };
     if !(has(Intent::Search) || has(Intent::List) || has(Intent::Diff)) {
         return None;
     }
@@ -135,14 +131,19 @@ fn by_line(&Subject { text, call, level, failed, rules }: &Subject) -> Result<Ch
         let quotes_files =
             call.parts.iter().any(|part| matches!(part, Intent::Search | Intent::Diff));
         let was_asked_for = quotes_files && text.len() <= level.budget(page::BUDGET);
-        if was_asked_for || (!failed && outline::is_source(&lines)) {
+        if was_asked_for
+            || call.intent == Intent::Diff
+            || outline::is_numbered(&lines)
+            || (!failed && outline::is_source(&lines))
+        {
             return Err(Skip::FileContent);
         }
         if call.fetches_page() && !failed {
             let plan = page::plan(&lines, level).ok_or(Skip::Prose)?;
             return Ok(Choice::new("page", plan));
         }
-        if call.parts.iter().all(|part| *part == Intent::Other) && call.intent != Intent::Run {
+        let ran_command = call.intent == Intent::Run || exit_code(text).is_some();
+        if !ran_command && call.parts.iter().all(|part| *part == Intent::Other) {
             let plan = page::without_blobs(&lines, level).ok_or(Skip::Prose)?;
             return Ok(Choice::new("blob", plan));
         }
@@ -150,5 +151,5 @@ fn by_line(&Subject { text, call, level, failed, rules }: &Subject) -> Result<Ch
     if level == Level::Minimal {
         return Ok(Choice::new("tidy", tidy::plan(&lines)));
     }
-    Ok(Choice { plan: log.plan(level), strategy: "log", rule: log.rule.map(str::to_owned) })
+    Ok(Choice { plan: log.plan(text, level), strategy: "log", rule: log.rule.map(str::to_owned) })
 }

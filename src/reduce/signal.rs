@@ -199,13 +199,15 @@ fn stands_alone(before: &str, after: &str) -> bool {
     let is_member = before.strip_suffix('.').is_some_and(|owner| owner.ends_with(joins));
     let has_member = after.strip_prefix('.').is_some_and(|member| member.starts_with(joins));
     let is_path = before.ends_with("::") || after.starts_with("::");
+    let is_code = after.starts_with(" = ") || (after.starts_with('(') && !after.starts_with("(s)"));
     let is_workflow_command = before.trim_start() == "::";
     is_workflow_command
         || !(before.ends_with(joins)
             || after.starts_with(joins)
             || is_member
             || has_member
-            || is_path)
+            || is_path
+            || is_code)
 }
 
 /// Whether the cue is counted or set to nothing: `0 failed`, `no errors`, `Failures: 0`.
@@ -236,14 +238,13 @@ fn has_warning_label(text: &str) -> bool {
         .any(|label| text.contains(label))
 }
 
-/// Whether the line opens like a diagnostic: `src/a.go:12:5: message`.
+/// Whether the line opens like a diagnostic: `a.go:12:5: message` or `a.ts(12,5): message`.
 pub(super) fn starts_with_location(text: &str) -> bool {
-    let Some((place, message)) = text.split_once(' ') else { return false };
-    let Some((file, position)) = place.strip_suffix(':').and_then(|p| p.split_once(':')) else {
+    let place = text.split_once(' ').and_then(|(place, _)| place.strip_suffix(':'));
+    let Some((file, position)) = place.and_then(|place| place.split_once([':', '('])) else {
         return false;
     };
     file.rsplit_once('.').is_some_and(|(_, extension)| extension.starts_with(char::is_alphabetic))
         && position.starts_with(|c: char| c.is_ascii_digit())
-        && position.bytes().all(|byte| byte.is_ascii_digit() || byte == b':')
-        && !message.is_empty()
+        && position.bytes().all(|byte| byte.is_ascii_digit() || b":,)".contains(&byte))
 }

@@ -14,20 +14,23 @@ use super::clip;
 use super::intent::Call;
 use super::level::Level;
 use super::lines::Line;
-use super::plan::{Plan, Unit};
+use super::plan::{LONGEST_REFERENCE, Plan, Unit};
 use super::rules::{Advice, Rules};
-use super::signal::{Severity, severity};
+use super::signal::{Severity, severity, starts_with_location};
 
-/// The budget in bytes is a base, and a share of the log, up to a ceiling that leaves the
-/// pinned lines room under the host's smallest cap of 16,000 characters.
-const BASE_BUDGET: usize = 3_000;
+/// The budget in bytes is a base and a share of the log, with more for a list of diagnostics.
+const BASE_BUDGET: usize = 3_400;
 const LOG_BYTES_PER_BUDGET_BYTE: usize = 32;
+const DIAGNOSTICS_BUDGET: usize = 3_000;
 const MAX_BUDGET: usize = 10_000;
-/// Output with no failure and no routine lines is data that the agent asked to see.
+/// Output that succeeded and is not evidently a log is data that the agent asked to see.
 const DATA_BUDGET: usize = 8_000;
+/// The host cuts a result at 16,000 characters for models with a small window.
+const MAX_SHOWN_BYTES: usize = 15_500;
 
 const LINE_BYTES: usize = 240;
 const FAILURE_LINE_BYTES: usize = 480;
+const PINNED_LINE_BYTES: usize = 900;
 /// In a failed run, a rule file may drop a line only if this many share its template.
 const ALIKE_TO_BE_ROUTINE: u32 = 5;
 
@@ -36,11 +39,13 @@ const ALIKE_TO_BE_ROUTINE: u32 = 5;
 struct Entry<'a> {
     /// The line without its prefix, trimmed.
     text: &'a str,
+    /// What is not shown of the line's start.
     prefix: Prefix,
     severity: Severity,
     kinship: Kinship,
+    advice: Advice,
+    /// The advice to drop the line can safely be taken.
     is_routine: bool,
-    is_kept: bool,
 }
 
 /// A log whose lines have been judged.
@@ -65,6 +70,7 @@ impl<'a> Log<'a> {
         let (advice, rule) = rules.advise(call, &texts);
         let kinships = template::kinships(&texts);
 
+        let is_ci = texts.iter().any(|text| text.starts_with("##["));
         let entry = |at: usize| {
             let (severity, kinship) = (severity(texts[at]), kinships[at]);
             let is_dropped = match advice[at] {
@@ -72,48 +78,72 @@ impl<'a> Log<'a> {
                 Advice::DropUntrusted => !failed || kinship.alike >= ALIKE_TO_BE_ROUTINE,
                 Advice::Keep | Advice::None => false,
             };
+            // In a service's log, when it failed is part of what happened.
+            let keeps_time = !is_ci && severity >= Severity::Failure && prefixes[at].label_end == 0;
             Entry {
                 text: texts[at],
-                prefix: prefixes[at],
+                prefix: if keeps_time { Prefix::default() } else { prefixes[at] },
                 severity,
                 kinship,
                 is_routine: is_dropped && severity < Severity::Failure,
-                is_kept: advice[at] == Advice::Keep,
+                advice: advice[at],
             }
         };
         Self { lines, entries: (0..lines.len()).map(entry).collect(), failed, rule }
     }
 
-    /// Whether the lines are stamped or repetitive enough to be a log, whatever printed them.
+    /// Whether the lines are stamped or routine enough to be a log, whatever printed them.
     pub fn is_evident(&self) -> bool {
         let is_log_line = |entry: &&Entry| entry.prefix.end > 0 || entry.is_routine;
         self.entries.iter().filter(is_log_line).count() * 3 > self.entries.len()
     }
 
-    pub fn plan(&self, level: Level) -> Plan {
-        let budget = level.budget(self.budget());
-        let telling = || self.entries.iter().filter(|entry| !entry.is_routine);
-        let all_fits = telling().map(|entry| entry.text.len() + 1).sum::<usize>() <= budget;
-        let room = if all_fits { budget } else { budget / (telling().count() + 4) };
+    pub fn plan(&self, original: &str, level: Level) -> Plan {
+        let is_report =
+            self.failed || self.is_evident() || self.entries.iter().any(|e| e.is_routine);
+        let scores = score::scores(&self.entries, is_report);
+        let mut budget = level.budget(if is_report { self.report_budget() } else { DATA_BUDGET });
+        loop {
+            let plan = self.plan_within(budget, &scores, is_report);
+            if budget == 0
+                || plan.render(original, Some(LONGEST_REFERENCE)).len() <= MAX_SHOWN_BYTES
+            {
+                return plan;
+            }
+            budget /= 2;
+        }
+    }
+
+    fn report_budget(&self) -> usize {
+        let is_diagnostic = |entry: &&Entry| {
+            entry.severity >= Severity::Failure
+                && entry.kinship.same_before == 0
+                && starts_with_location(entry.text)
+        };
+        let diagnostics: usize =
+            self.entries.iter().filter(is_diagnostic).map(|e| e.text.len()).sum();
+        let bytes: usize = self.lines.iter().map(|line| line.text.len() + 1).sum();
+        let budget = BASE_BUDGET + bytes / LOG_BYTES_PER_BUDGET_BYTE;
+        (budget + diagnostics.min(DIAGNOSTICS_BUDGET)).min(MAX_BUDGET)
+    }
+
+    fn plan_within(&self, budget: usize, scores: &[f32], is_report: bool) -> Plan {
+        let length = |at: usize| self.lines[at].text.len() - self.entries[at].prefix.end + 1;
+        let telling = || (0..scores.len()).filter(|&at| scores[at] > score::ROUTINE);
+        // To cut a few lines from a log that nearly fits would not pay for one recall.
+        let allowance = budget + budget / 3;
+        if telling().map(length).sum::<usize>() <= allowance {
+            let shown = select::choose(scores, score::ROUTINE, usize::MAX, length);
+            return self.show(&shown, |_| allowance);
+        }
+        let room = budget / (telling().count() + 4);
         let limit = |at: usize| match self.entries[at].severity {
+            _ if scores[at] >= score::PINNED => room.max(PINNED_LINE_BYTES),
             Severity::Failure | Severity::Error => room.max(FAILURE_LINE_BYTES),
             _ => room.max(LINE_BYTES),
         };
-        let cost = |at: usize| {
-            let length = self.lines[at].text.len() - self.entries[at].prefix.end;
-            length.min(limit(at)) + 1
-        };
-        let scores = score::scores(&self.entries);
-        self.show(&select::choose(&scores, score::ROUTINE, budget, cost), limit)
-    }
-
-    fn budget(&self) -> usize {
-        let is_report = |entry: &Entry| entry.is_routine || entry.severity == Severity::Error;
-        if !self.failed && !self.entries.iter().any(is_report) {
-            return DATA_BUDGET;
-        }
-        let bytes: usize = self.lines.iter().map(|line| line.text.len() + 1).sum();
-        (BASE_BUDGET + bytes / LOG_BYTES_PER_BUDGET_BYTE).min(MAX_BUDGET)
+        let floor = if is_report { score::COMMON } else { score::ROUTINE };
+        self.show(&select::choose(scores, floor, budget, |at| length(at).min(limit(at))), limit)
     }
 
     fn show(&self, shown: &[bool], limit: impl Fn(usize) -> usize) -> Plan {
@@ -138,12 +168,21 @@ impl<'a> Log<'a> {
     }
 
     fn mark_gap(&self, plan: &mut Plan, start: usize, end: usize) {
+        let hidden = &self.entries[start..end];
         let repeats_last = |entry: &Entry| start > 0 && entry.text == self.entries[start - 1].text;
-        if start < end && self.entries[start..end].iter().all(repeats_last) {
-            plan.gap(end - start, Unit::Repeat, start..end);
-            plan.layout("\n");
-        } else {
-            plan.omit_lines(start..end);
-        }
+        let is_known = |entry: &Entry| entry.is_routine && entry.advice == Advice::Drop;
+        let unit = match hidden {
+            [] => return,
+            _ if hidden.iter().all(repeats_last) => Unit::Repeat,
+            _ if hidden.iter().any(|entry| entry.severity == Severity::Error) => {
+                Unit::LineAmongErrors
+            }
+            _ if hidden.iter().all(|entry| is_known(entry) || entry.text.is_empty()) => {
+                Unit::RoutineLine
+            }
+            _ => Unit::Line,
+        };
+        plan.gap(hidden.len(), unit, start..end);
+        plan.layout("\n");
     }
 }

@@ -6,15 +6,20 @@
 use std::ops::Range;
 
 use super::Entry;
+use crate::reduce::rules::Advice;
 use crate::reduce::signal::Severity;
 
 /// The worth of a line that is shown whatever the budget.
 pub(super) const PINNED: f32 = 10.0;
 /// The worth of a line that is not shown even when there is room.
 pub(super) const ROUTINE: f32 = 0.0;
-/// Lines worth less than this only fill room that is left over.
-pub(super) const NOTABLE: f32 = 0.1;
+/// The worth of a plain line that is one of many alike.
+pub(super) const COMMON: f32 = 0.04;
+/// Context ends where its worth has faded to this.
+const NOTABLE: f32 = 0.1;
 
+/// The first error is the likeliest cause, so its context outranks later errors.
+const FIRST_ERROR: f32 = 1.3;
 const ERROR: f32 = 1.0;
 const FAILURE: f32 = 0.62;
 const KEPT_BY_RULE: f32 = 0.55;
@@ -28,8 +33,11 @@ const FADE_AFTER: f32 = 0.92;
 const FADE_BEFORE: f32 = 0.7;
 /// How much of the end's worth passes to each earlier line.
 const FADE_FROM_END: f32 = 0.94;
-/// The share of their worth that is left to lines in the steps of a CI job that passed.
-const PASSED_STEP: f32 = 0.2;
+/// The share of their worth that is left to failures in the steps of a CI job that passed.
+const PASSED_STEP: f32 = 0.35;
+/// The share that is left to a report's first line. A run stops soon after what breaks it, so
+/// early failures are more often ones that it expected.
+const AT_START: f32 = 0.75;
 /// A template with at most this many lines is rare.
 const RARE_UP_TO: u32 = 2;
 
@@ -50,27 +58,31 @@ const LIBRARY_FRAMES: &[&str] = &[
     "/go/src/",
 ];
 
-pub(super) fn scores(entries: &[Entry]) -> Vec<f32> {
+/// Each line's worth. A report tells how a run went, while other output is data.
+pub(super) fn scores(entries: &[Entry], is_report: bool) -> Vec<f32> {
     let steps = failed_steps(entries);
-    let mut relevance = vec![if steps.is_empty() { 1.0 } else { PASSED_STEP }; entries.len()];
+    let mut in_passed_step = vec![!steps.is_empty(); entries.len()];
     for step in &steps {
-        relevance[step.clone()].fill(1.0);
+        in_passed_step[step.clone()].fill(false);
     }
-    let mut own: Vec<_> = std::iter::zip(entries, &relevance)
-        .map(|(entry, relevance)| own_worth(entry) * relevance)
-        .collect();
+    let end = steps.last().map_or(entries.len(), |step| step.end);
+    let weigh = |(at, entry): (usize, &Entry)| match own_worth(entry) {
+        worth if in_passed_step[at] && entry.severity >= Severity::Failure => worth * PASSED_STEP,
+        worth if in_passed_step[at] => worth.min(COMMON),
+        worth if is_report => worth * (AT_START + (1.0 - AT_START) * at as f32 / end as f32),
+        worth => worth,
+    };
+    let mut own: Vec<_> = entries.iter().enumerate().map(weigh).collect();
 
-    let is_failure =
-        |&at: &usize| entries[at].severity >= Severity::Failure && relevance[at] == 1.0;
-    let is_error = |at: &usize| is_failure(at) && entries[*at].severity == Severity::Error;
-    let mut landmarks = Vec::new();
-    for is_landmark in [&is_error as &dyn Fn(&usize) -> bool, &is_failure] {
-        let mut found = (0..entries.len()).filter(is_landmark);
-        landmarks.extend(found.next().into_iter().chain(found.next_back()));
-    }
-    // The first error is the likeliest cause, so its context outranks that of later ones.
+    let first_and_last = |least: Severity| {
+        let mut found =
+            (0..entries.len()).filter(|&at| entries[at].severity >= least && !in_passed_step[at]);
+        found.next().into_iter().chain(found.next_back())
+    };
+    let landmarks: Vec<_> =
+        first_and_last(Severity::Error).chain(first_and_last(Severity::Failure)).collect();
     if let Some(&first) = landmarks.first() {
-        own[first] = own[first].max(ERROR * 1.3);
+        own[first] = FIRST_ERROR;
     }
 
     let mut scores = own.clone();
@@ -96,11 +108,11 @@ fn own_worth(entry: &Entry) -> f32 {
     let worth = match entry.severity {
         Severity::Error => ERROR,
         Severity::Failure => FAILURE,
-        _ if entry.is_kept => return KEPT_BY_RULE,
+        _ if entry.advice == Advice::Keep => return KEPT_BY_RULE,
         _ if entry.is_routine || entry.text.is_empty() => return ROUTINE,
         Severity::Warning => WARNING,
-        Severity::None if kinship.alike <= RARE_UP_TO => RARE,
-        Severity::None => RARE / 2.0,
+        Severity::None if kinship.alike <= RARE_UP_TO || kinship.alike_before == 0 => RARE,
+        Severity::None => return COMMON,
     };
     let likeness = 1.0 + 0.15 * kinship.alike_before as f32;
     let sameness = 1.0 + 1.5 * kinship.same_before as f32;
@@ -137,8 +149,7 @@ fn spread(
 fn raise_closing(entries: &[Entry], scores: &mut [f32], run: Range<usize>) {
     let mut worth = CLOSING;
     for at in run.rev().filter(|&at| !entries[at].text.is_empty()) {
-        let entry = &entries[at];
-        scores[at] = scores[at].max(worth * share_as_context(entry));
+        scores[at] = scores[at].max(worth * share_as_context(&entries[at]));
         worth *= FADE_FROM_END;
         if worth < NOTABLE {
             break;
@@ -159,14 +170,21 @@ fn share_as_context(entry: &Entry) -> f32 {
     if entry.is_routine {
         return 0.0;
     }
-    let is_library_frame = LIBRARY_FRAMES.iter().any(|part| entry.text.contains(part));
     let repetition = match entry.kinship {
+        _ if entry.severity >= Severity::Failure && entry.kinship.same_before == 0 => 1.0,
+        // A frame or an assertion recurs with each failure, and still matters the first time.
+        kinship if kinship.alike_before > 20 => 0.3,
         kinship if kinship.same_before > 1 => 0.5,
-        kinship if kinship.alike > 20 => 0.6,
         kinship if kinship.same_before == 1 => 0.7,
         _ => 1.0,
     };
-    if is_library_frame { repetition * 0.4 } else { repetition }
+    if is_library_frame(entry.text) { repetition * 0.4 } else { repetition }
+}
+
+fn is_library_frame(text: &str) -> bool {
+    let is_frame =
+        ["at ", "File ", "from ", "/", "# "].iter().any(|opening| text.starts_with(opening));
+    is_frame && LIBRARY_FRAMES.iter().any(|part| text.contains(part))
 }
 
 /// The steps of a GitHub Actions or Azure Pipelines log that raised an error.
