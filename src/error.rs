@@ -1,0 +1,57 @@
+//! Every way in which the library fails. Each message names the cause and the remedy.
+
+use std::path::PathBuf;
+
+use crate::reduce::RuleError;
+
+/// The library's result type.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, worded for whoever can fix it: the user, or for recall the model.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
+pub enum Error {
+    #[error("setting \"{key}\": {cause}. Correct it, or remove it to get the default")]
+    Setting { key: String, cause: String },
+
+    #[error("{0}. Give a JSON array of messages, an object with \"messages\", or JSON Lines")]
+    Transcript(String),
+
+    #[error("message {number}: {cause}. Give OpenClaw, OpenAI or Anthropic messages")]
+    Message { number: usize, cause: String },
+
+    #[error("the input is larger than the limit of {limit_mb} MB. Split it")]
+    TooLarge { limit_mb: usize },
+
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+
+    #[error(
+        "cannot open the archive {path}: {cause}. Make it writable, or move it away if it is damaged"
+    )]
+    ArchiveUnavailable { path: PathBuf, cause: String },
+
+    #[error(
+        "the archive {path} has format {found}, which is newer than this version. Upgrade TokenRanger"
+    )]
+    ArchiveTooNew { path: PathBuf, found: u32 },
+
+    #[error("the archive failed: {0}. Check its permissions and the free disk space")]
+    Archive(#[from] rusqlite::Error),
+
+    #[error("message {0} of the history is neither archived nor given. The next turn will read it")]
+    MissingMessage(usize),
+
+    #[error("{0}")]
+    Recall(String),
+
+    #[error("internal error: {0}. Please report it")]
+    Internal(String),
+}
+
+impl From<serde_json::Error> for Error {
+    /// For JSON that this library or its binding wrote. What users give has errors of its own.
+    fn from(error: serde_json::Error) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
