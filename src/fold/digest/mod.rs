@@ -1,0 +1,72 @@
+//! Writes the digest: a log of excerpts, in order, each under its message's tag.
+//!
+//! Each message is studied once into [`Note`]s (`speech`, `tools`). A fold then finds what later
+//! work has superseded (`timeline`), prices what is left by how likely it is to be needed
+//! (`worth`), takes the best that fits (`select`) and prints it (`render`). Only spans of the
+//! originals are chosen, so no stage can invent a line.
+
+mod facts;
+mod note;
+mod paths;
+mod render;
+mod select;
+mod speech;
+mod timeline;
+mod tools;
+mod worth;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Record;
+use crate::conversation::Role;
+pub(super) use note::Note;
+use paths::Root;
+use timeline::Timeline;
+use worth::Worth;
+
+/// What a digest is written for.
+pub(crate) struct Brief<'a> {
+    /// The user's new message, which tells what will matter next.
+    pub prompt: &'a str,
+    /// The most tokens that the digest may have.
+    pub bound: usize,
+    /// Whether the reader can recall what the tags refer to.
+    pub recallable: bool,
+}
+
+/// One digest for each run of `history`. Messages outside the runs stay in view, and only inform.
+pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brief) -> Vec<String> {
+    let timeline = Timeline::new(history, runs);
+    let worth = Worth::new(&timeline, brief.prompt);
+    let root = Root::of(&timeline);
+    let picks = select::select(&timeline, &worth, brief.bound.saturating_sub(render::FRAME_TOKENS));
+    let digest = |run: &Range<usize>| {
+        let entries = timeline.entries.iter().zip(&picks);
+        let in_run = entries.filter(|(entry, _)| run.contains(&entry.position));
+        render::digest(
+            in_run.filter_map(|(entry, pick)| Some((entry.note, pick.as_ref()?))),
+            &root,
+            brief.recallable,
+        )
+    };
+    runs.iter().map(digest).collect()
+}
+
+/// Each message's notes, which are made on first use.
+pub(super) fn notes(history: &[Arc<Record>]) -> impl Iterator<Item = &[Note]> {
+    let mut caller = None;
+    history.iter().map(move |record| {
+        if record.message.role == Role::Assistant {
+            caller = Some(&**record);
+        }
+        let study = || {
+            let results = record.message.results.iter();
+            results
+                .flat_map(|result| tools::notes(result, record, caller))
+                .chain(speech::note(record))
+                .collect()
+        };
+        record.notes.get_or_init(study).as_slice()
+    })
+}

@@ -1,0 +1,193 @@
+//! What one message offers the digest, whatever comes after it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::facts::{Fact, Word, content_words, names};
+use crate::meter::estimate_tokens;
+use crate::reduce::signal::{Severity, severity};
+use crate::reference::Tag;
+use crate::text::{range_of, sentences, slices};
+
+const TAG_TOKENS: usize = 9;
+const SENTENCE_BYTES: usize = 500;
+/// Longer lines of output are mostly JSON, of which a part can be enough.
+const OUTPUT_LINE_BYTES: usize = 240;
+/// Stands between separate stretches of a note's text, and for what a digest leaves out.
+pub(super) const GAP: &str = "…";
+
+/// One entry that the digest could have.
+#[derive(Debug)]
+pub(in crate::fold) struct Note {
+    pub(super) tag: Tag,
+    pub(super) at: Option<i64>,
+    pub(super) kind: Kind,
+    /// What follows the tag: who spoke, or what was called and how it ended.
+    pub(super) label: String,
+    /// The cost of the tag and the label.
+    pub(super) heading_tokens: usize,
+    pub(super) text: Arc<str>,
+    pub(super) excerpts: Vec<Excerpt>,
+    /// The excerpts' names and words, one excerpt after another.
+    names: Vec<Name>,
+    words: Vec<Word>,
+}
+
+/// What happened.
+#[derive(Debug)]
+pub(super) enum Kind {
+    /// The user spoke.
+    Prompt,
+    /// The agent spoke on its way to a call.
+    Remark,
+    /// The agent closed a turn.
+    Answer,
+    /// The agent wrote down a plan.
+    Plan { tool: Fact },
+    /// The agent saw a file: `whole`, or some of it.
+    Read { path: String, whole: bool },
+    /// The agent changed a file: rewrote it `whole`, or replaced the `removed` lines.
+    Change { path: String, whole: bool, removed: Vec<String> },
+    /// Any other call. Equal calls have the same `call`.
+    Call { call: Fact, yields: Yield, failed: bool },
+}
+
+/// What a call's result is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Yield {
+    /// What a command printed.
+    Log,
+    /// Search hits, a listing or a diff, which are cheap to get again.
+    Lookup,
+    /// Source text whose file is not known.
+    Source,
+    /// Data or a report from some other tool.
+    Data,
+}
+
+/// A sentence or a line.
+#[derive(Debug)]
+pub(super) struct Excerpt {
+    pub span: Range<usize>,
+    pub form: Form,
+    pub tokens: usize,
+    pub fact: Fact,
+    /// Whether a blank line or a gap comes before it.
+    pub starts_paragraph: bool,
+    names: Range<usize>,
+    words: Range<usize>,
+}
+
+/// What kind of text an excerpt is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Prose,
+    /// Of use only with the lines around it.
+    Code,
+    Output(Severity),
+}
+
+/// An identifier, a path or an id.
+#[derive(Debug)]
+pub(super) struct Name {
+    pub span: Range<usize>,
+    pub fact: Fact,
+}
+
+impl Note {
+    /// A note whose text is still to be divided into excerpts.
+    pub(super) fn new(
+        tag: Tag,
+        at: Option<i64>,
+        kind: Kind,
+        label: String,
+        text: Arc<str>,
+    ) -> Self {
+        let heading_tokens = TAG_TOKENS + estimate_tokens(&label);
+        Self {
+            tag,
+            at,
+            kind,
+            label,
+            heading_tokens,
+            text,
+            excerpts: vec![],
+            names: vec![],
+            words: vec![],
+        }
+    }
+
+    /// Divides the text into sentences, and lines where it is fenced as code.
+    pub(super) fn with_prose(self) -> Self {
+        let mut is_fenced = false;
+        self.divide(|note, line| {
+            let is_fence = line.trim_start().starts_with("```");
+            if is_fenced || is_fence {
+                note.add(line, Form::Code);
+            } else {
+                sentences(line, SENTENCE_BYTES)
+                    .into_iter()
+                    .for_each(|text| note.add(text, Form::Prose));
+            }
+            is_fenced ^= is_fence;
+        })
+    }
+
+    pub(super) fn with_code(self) -> Self {
+        self.divide(|note, line| note.add(line, Form::Code))
+    }
+
+    pub(super) fn with_output(self) -> Self {
+        self.divide(|note, line| {
+            slices(line, OUTPUT_LINE_BYTES)
+                .for_each(|text| note.add(text, Form::Output(severity(text))));
+        })
+    }
+
+    pub(super) fn names_in(&self, excerpt: &Excerpt) -> &[Name] {
+        &self.names[excerpt.names.clone()]
+    }
+
+    pub(super) fn words_in(&self, excerpt: &Excerpt) -> &[Word] {
+        &self.words[excerpt.words.clone()]
+    }
+
+    /// The file that the note is about.
+    pub(super) fn path(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Read { path, .. } | Kind::Change { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    fn divide(mut self, mut add_line: impl FnMut(&mut Self, &str)) -> Self {
+        let text = Arc::clone(&self.text);
+        for line in text.lines().filter(|line| !matches!(line.trim(), "" | GAP)) {
+            add_line(&mut self, line);
+        }
+        self
+    }
+
+    /// `text` is a slice of the note's own.
+    fn add(&mut self, text: &str, form: Form) {
+        let span = range_of(text, &self.text);
+        let (first_name, first_word) = (self.names.len(), self.words.len());
+        let found = names(text)
+            .map(|name| Name { span: range_of(name, &self.text), fact: Fact::of_name(name) });
+        self.names.extend(found);
+        if form == Form::Prose {
+            self.words.extend(content_words(text));
+        }
+        let since_last =
+            &self.text[self.excerpts.last().map_or(0, |last| last.span.end)..span.start];
+        self.excerpts.push(Excerpt {
+            form,
+            tokens: 1 + estimate_tokens(text),
+            fact: Fact::of(text),
+            starts_paragraph: since_last.matches('\n').count() > 1,
+            names: first_name..self.names.len(),
+            words: first_word..self.words.len(),
+            span,
+        });
+    }
+}

@@ -1,0 +1,184 @@
+//! What cached input costs: the user's figure, or else the built-in one corrected by the usage
+//! that the provider reports.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::conversation::{Billed, Usage};
+
+/// Prompt-cache prices, as multiples of the plain input price.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct CachePrices {
+    /// The price of a token that is read from the cache.
+    #[schemars(range(min = 0, max = 1))]
+    pub read: f64,
+    /// The price of a token that is not in the cache yet.
+    #[schemars(range(min = 1, max = 10))]
+    pub write: f64,
+    /// How long the cache lasts after its last use.
+    pub lifetime_seconds: u32,
+}
+
+/// The model that a turn goes to.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// The host's name for the provider.
+    pub provider: String,
+    /// The provider's name for the model.
+    pub name: String,
+    /// The host's `cacheRetention`: `none`, `short` or `long`.
+    pub cache_retention: Option<String>,
+}
+
+/// This many calls in a row with no cached token show that there is no cache.
+const CALLS_TO_DISPROVE_CACHE: usize = 4;
+/// Providers may leave a shorter prompt uncached.
+const CACHEABLE_TOKENS: f64 = 4_096.0;
+
+impl CachePrices {
+    const UNCACHED: Self = Self { read: 1.0, write: 1.0, lifetime_seconds: 0 };
+    const UNKNOWN: Self = Self { read: 0.1, write: 1.25, lifetime_seconds: 300 };
+
+    /// `usages` are those of the calls to this model, the latest first.
+    pub(crate) fn of(model: &Model, overrides: &BTreeMap<String, Self>, usages: &[Usage]) -> Self {
+        let full_name = format!("{}/{}", model.provider, model.name);
+        if let Some(prices) = overrides.get(&full_name).or(overrides.get(&model.provider)) {
+            return *prices;
+        }
+        let entry = TABLE.entry.iter().find(|entry| entry.matches(model));
+        let listed = match (entry, model.cache_retention.as_deref()) {
+            // Local servers reuse their cache without reporting it.
+            (Some(entry), _) if entry.local => return entry.prices,
+            (_, Some("none")) => Self::UNCACHED,
+            (Some(entry), Some("long")) => entry.long.unwrap_or(entry.prices),
+            (Some(entry), _) => entry.prices,
+            (None, _) => Self::UNKNOWN,
+        };
+        listed.corrected_by(usages)
+    }
+
+    fn corrected_by(self, usages: &[Usage]) -> Self {
+        let is_uncached = |usage: &&Usage| {
+            usage.plain.tokens >= CACHEABLE_TOKENS
+                && usage.cache_read.tokens + usage.cache_write.tokens == 0.0
+        };
+        if usages.iter().take_while(is_uncached).count() >= CALLS_TO_DISPROVE_CACHE {
+            return Self::UNCACHED;
+        }
+        let unit_price = |kind: fn(&Usage) -> Billed| {
+            let billed =
+                usages.iter().map(kind).find(|billed| billed.tokens > 0.0 && billed.cost > 0.0)?;
+            Some(billed.cost / billed.tokens)
+        };
+        let written = unit_price(|usage| usage.cache_write);
+        let Some(plain) =
+            unit_price(|usage| usage.plain).or(written.map(|price| price / self.write))
+        else {
+            return self;
+        };
+        let corrected = Self {
+            read: unit_price(|usage| usage.cache_read).map_or(self.read, |price| price / plain),
+            // Hosts price every write as a short one, so a report can only raise this.
+            write: written.map_or(self.write, |price| self.write.max(price / plain)),
+            ..self
+        };
+        if corrected.check().is_ok() { corrected } else { self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let is_sane = (0.0..=1.0).contains(&self.read) && (1.0..=10.0).contains(&self.write);
+        is_sane
+            .then_some(())
+            .ok_or("as multiples of the input price, read is 0 to 1 and write is 1 to 10")
+    }
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("prices.toml")).expect("the price table is valid")
+});
+
+#[derive(Deserialize)]
+struct Table {
+    entry: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    #[serde(default, deserialize_with = "pattern")]
+    provider: Option<Regex>,
+    #[serde(default, deserialize_with = "pattern")]
+    model: Option<Regex>,
+    prices: CachePrices,
+    long: Option<CachePrices>,
+    #[serde(default)]
+    local: bool,
+}
+
+impl Entry {
+    fn matches(&self, model: &Model) -> bool {
+        let fits =
+            |pattern: &Option<Regex>, name| pattern.as_ref().is_none_or(|p| p.is_match(name));
+        fits(&self.provider, &model.provider) && fits(&self.model, &model.name)
+    }
+}
+
+fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Regex>, D::Error> {
+    let source = String::deserialize(deserializer)?;
+    RegexBuilder::new(&source)
+        .case_insensitive(true)
+        .build()
+        .map(Some)
+        .map_err(serde::de::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prices(
+        provider: &str,
+        name: &str,
+        retention: Option<&str>,
+        usages: &[Usage],
+    ) -> (f64, f64, u32) {
+        let model = Model {
+            provider: provider.into(),
+            name: name.into(),
+            cache_retention: retention.map(Into::into),
+        };
+        let mine = CachePrices { read: 0.3, write: 1.5, lifetime_seconds: 7 };
+        let found = CachePrices::of(&model, &BTreeMap::from([("mine".into(), mine)]), usages);
+        (found.read, found.write, found.lifetime_seconds)
+    }
+
+    #[test]
+    fn prices_follow_the_model_the_retention_and_the_user() {
+        assert_eq!(prices("anthropic", "claude-sonnet-4-6", None, &[]), (0.1, 1.25, 300));
+        assert_eq!(
+            prices("openrouter", "anthropic/claude-fable-5.1", None, &[]),
+            (0.025, 1.25, 300)
+        );
+        assert_eq!(prices("anthropic", "claude-sonnet-4-6", Some("long"), &[]), (0.1, 2.0, 3600));
+        assert_eq!(prices("anthropic", "claude-sonnet-4-6", Some("none"), &[]), (1.0, 1.0, 0));
+        assert_eq!(prices("ollama", "deepseek-r1", None, &[]), (0.02, 1.0, 300));
+        assert_eq!(prices("mine", "claude-sonnet-4-6", None, &[]), (0.3, 1.5, 7));
+    }
+
+    #[test]
+    fn reported_usage_corrects_the_table() {
+        let plain = Billed { tokens: 8_192.0, cost: 8.0 };
+        let cached =
+            Usage { plain, cache_read: Billed { tokens: 8_192.0, cost: 2.0 }, ..Usage::default() };
+        assert_eq!(prices("google", "gemini-3", None, &[cached]), (0.25, 1.0, 600));
+
+        let never_cached = [Usage { plain, ..Usage::default() }; CALLS_TO_DISPROVE_CACHE];
+        assert_eq!(prices("proxy", "claude-sonnet-4-6", None, &never_cached), (1.0, 1.0, 0));
+        assert_eq!(prices("ollama", "qwen3", None, &never_cached), (0.02, 1.0, 300));
+    }
+}
