@@ -1,0 +1,81 @@
+//! The originals of reduced tool results, and their inheritance by forks.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rusqlite::{Connection, params};
+
+use super::{Archive, ConversationId};
+use crate::conversation::ToolResult;
+use crate::error::Result;
+use crate::reference::Reference;
+
+pub(crate) struct NewResult<'a> {
+    pub call_id: &'a str,
+    pub at: i64,
+    pub original: &'a str,
+}
+
+impl Archive {
+    /// Stores the original, and gives what `render` makes of its reference once that is committed.
+    pub fn add_result(
+        &mut self,
+        id: ConversationId,
+        new: &NewResult,
+        render: impl FnOnce(Reference) -> String,
+    ) -> Result<String> {
+        let transaction = self.db.transaction()?;
+        let next = "UPDATE conversations SET last_result = last_result + 1 WHERE id = ? RETURNING last_result";
+        let number = transaction.prepare_cached(next)?.query_row([id.0], |row| row.get(0))?;
+        let shown = render(Reference::Result(number));
+        transaction
+            .prepare_cached(
+                "INSERT INTO results (conversation, number, call_id, at, shown, original) VALUES (?, ?, ?, ?, ?, ?)",
+            )?
+            .execute(params![id.0, number, new.call_id, new.at, shown, new.original])?;
+        transaction.commit()?;
+        Ok(shown)
+    }
+}
+
+/// Makes the references in `result` work here, if it was reduced in another conversation.
+///
+/// Only a fork has another conversation's call id with its whole reduced text, and only for calls
+/// made before the fork. The row is copied, so it outlives its first owner.
+pub(super) fn inherit(db: &Connection, id: ConversationId, result: &ToolResult) -> Result<()> {
+    let copy = "INSERT OR IGNORE INTO results (conversation, number, call_id, at, shown, original)
+                SELECT ?1, number, call_id, at, shown, original FROM results
+                WHERE call_id = ?2 AND number = ?3 AND conversation != ?1 AND instr(?4, shown)
+                ORDER BY at DESC LIMIT 1";
+    // Even without its original, a number that the model can see must not be given again.
+    let reserve = "UPDATE conversations SET last_result = ?2 WHERE id = ?1 AND last_result < ?2";
+    for number in numbers_cited(&result.text) {
+        db.prepare_cached(copy)?.execute(params![id.0, result.call_id, number, &*result.text])?;
+        db.prepare_cached(reserve)?.execute(params![id.0, number])?;
+    }
+    Ok(())
+}
+
+pub(super) fn mark_rewound(
+    db: &Connection,
+    id: ConversationId,
+    result: &ToolResult,
+    rewound: bool,
+) -> Result<()> {
+    let sql =
+        "UPDATE results SET rewound = ? WHERE conversation = ? AND number = ? AND call_id = ?";
+    for number in numbers_cited(&result.text) {
+        db.prepare_cached(sql)?.execute(params![rewound, id.0, number, result.call_id])?;
+    }
+    Ok(())
+}
+
+/// Six digits at most, so that no text can use up the numbers.
+fn numbers_cited(text: &str) -> Vec<u32> {
+    static MARKER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)ref=R(\d{1,6})\b").expect("the pattern is valid"));
+    let mut numbers: Vec<_> =
+        MARKER.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect();
+    numbers.dedup();
+    numbers
+}
