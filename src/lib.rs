@@ -1,3 +1,47 @@
-//! TokenRanger: a context compressor for agents.
+//! TokenRanger lowers the bill for an agent's context, and loses none of it.
+//!
+//! An [`Engine`] serves a host that runs conversations. It [reduces](reduce) each tool result once,
+//! when it is fresh; folds old turns into a digest when that costs less than carrying them; keeps
+//! every original in an archive; and recalls them on request. [`compress`] and [`reduce_output`]
+//! do the same once, with no archive.
+//!
+//! ```
+//! use serde_json::json;
+//! use tokenranger::{Settings, compress};
+//!
+//! let messages = vec![
+//!     json!({ "role": "user", "content": "Explain the parser." }),
+//!     json!({ "role": "assistant", "content": "It reads a token. ".repeat(200) }),
+//!     json!({ "role": "user", "content": "Shorter, please." }),
+//!     json!({ "role": "assistant", "content": "It reads tokens." }),
+//!     json!({ "role": "user", "content": "Thanks." }),
+//! ];
+//! let compressed = compress(messages, &Settings::default());
+//! assert!(compressed.tokens_after < compressed.tokens_before / 2);
+//! ```
 
+#[cfg(feature = "addon")]
+mod addon;
+mod archive;
+mod conversation;
+mod engine;
+mod error;
+mod fold;
+mod meter;
+mod recall;
 pub mod reduce;
+mod reference;
+mod settings;
+mod text;
+
+pub use archive::ConversationSummary;
+pub use conversation::{Part, View, read_transcript};
+pub use engine::{
+    Assembly, CallSite, Compressed, Engine, Fault, Health, Reduced, Session, Turn, compress,
+    reduce_output,
+};
+pub use error::{Error, Result};
+pub use fold::{CachePrices, Model};
+pub use meter::count_tokens;
+pub use recall::RecallRequest;
+pub use settings::{Settings, Strategy};

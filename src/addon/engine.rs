@@ -1,0 +1,134 @@
+//! The engine, as a JavaScript class.
+
+use std::sync::Arc;
+
+use napi_derive::napi;
+
+use super::off_the_loop;
+use super::values::{
+    ArchiveInfo, Assembly, Call, CommittedTurn, Conversation, Health, RecallRequest, Session,
+    ToolOutput, Turn,
+};
+use crate::{Fault, Settings};
+
+/// Compresses the conversations of one host. Times are milliseconds since the Unix epoch.
+#[napi]
+pub struct Engine {
+    inner: Arc<crate::Engine>,
+}
+
+#[napi]
+impl Engine {
+    /// Keeps its archive in `dir`, and opens nothing until it is used.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(dir: String, settings_json: String) -> napi::Result<Self> {
+        Ok(Self {
+            inner: Arc::new(crate::Engine::new(dir.into(), Settings::from_json(&settings_json)?)),
+        })
+    }
+
+    /// Uses these settings from the next call on.
+    #[napi(catch_unwind)]
+    pub fn configure(&self, settings_json: String) -> napi::Result<()> {
+        self.inner.configure(Settings::from_json(&settings_json)?);
+        Ok(())
+    }
+
+    /// The positions of the messages that `assemble` needs in full.
+    #[napi]
+    pub async fn unseen(&self, session: Session, stamps: Vec<String>) -> napi::Result<Vec<u32>> {
+        let now = jiff::Timestamp::now().as_millisecond();
+        let unseen = self.run(move |engine| engine.unseen(&session.into(), &stamps, now)).await?;
+        Ok(unseen.into_iter().map(|index| index as u32).collect())
+    }
+
+    /// What to send of the earlier messages.
+    #[napi]
+    pub async fn assemble(&self, session: Session, turn: Turn) -> napi::Result<Assembly> {
+        Ok(self.run(move |engine| engine.assemble(&session.into(), &turn.into())).await?.into())
+    }
+
+    /// Archives a finished turn.
+    #[napi]
+    pub async fn commit(&self, session: Session, turn: CommittedTurn) -> napi::Result<()> {
+        self.run(move |engine| {
+            engine.commit(&session.into(), &turn.stamps, &turn.messages, turn.now)
+        })
+        .await
+    }
+
+    /// Archives a masked tool result and gives its shorter text, or null to leave it.
+    #[napi]
+    pub async fn reduce(
+        &self,
+        session: Session,
+        output: ToolOutput,
+        call: Call,
+    ) -> napi::Result<Option<String>> {
+        self.run(move |engine| {
+            output.with(|output| engine.reduce(&session.into(), output, &call.into()))
+        })
+        .await
+    }
+
+    /// Answers the recall tool.
+    #[napi]
+    pub async fn recall(
+        &self,
+        session: Session,
+        request: RecallRequest,
+        now: i64,
+    ) -> napi::Result<String> {
+        self.run(move |engine| engine.recall(&session.into(), &request.into(), now)).await
+    }
+
+    /// The conversations on disk, the latest first.
+    #[napi]
+    pub async fn conversations(&self) -> napi::Result<Vec<Conversation>> {
+        Ok(self
+            .run(crate::Engine::conversations)
+            .await?
+            .into_iter()
+            .map(Conversation::from)
+            .collect())
+    }
+
+    /// After `/new` or `/reset`.
+    #[napi]
+    pub async fn end_conversation(&self, session: Session, now: i64) -> napi::Result<()> {
+        self.run(move |engine| engine.end_conversation(&session.into(), now)).await
+    }
+
+    /// Removes all that is kept of a session.
+    #[napi]
+    pub async fn delete_session(&self, session: Session) -> napi::Result<()> {
+        self.run(move |engine| engine.delete_session(&session.into())).await
+    }
+
+    /// Rejects, with the cause, unless the archive can be written.
+    #[napi]
+    pub async fn check_archive(&self) -> napi::Result<ArchiveInfo> {
+        let (path, bytes) = self.run(crate::Engine::check_archive).await?;
+        Ok(ArchiveInfo { path: path.display().to_string(), bytes: bytes as f64 })
+    }
+
+    /// Records a fault of the caller's own.
+    #[napi(catch_unwind)]
+    pub fn note_fault(&self, stage: String, cause: String, now: i64) {
+        self.inner.note_fault(Fault { at: now, stage, cause });
+    }
+
+    /// What this engine has done since it was made.
+    #[napi(catch_unwind)]
+    pub fn health(&self) -> Health {
+        self.inner.health().into()
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&crate::Engine) -> crate::Result<T> + Send + 'static,
+    ) -> napi::Result<T> {
+        let engine = Arc::clone(&self.inner);
+        off_the_loop(move || work(&engine)).await
+    }
+}

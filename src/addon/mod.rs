@@ -1,0 +1,96 @@
+//! The Node binding, and the only module that knows napi. It converts values and delegates.
+//!
+//! Slow calls run off the event loop. A panic becomes a thrown error or a rejection.
+
+mod engine;
+mod logger;
+mod values;
+
+use std::path::PathBuf;
+
+use napi::bindgen_prelude::Buffer;
+use napi_derive::napi;
+
+use crate::reduce::Rules;
+use crate::{Error, Settings};
+use values::{Health, Reduced, ToolOutput};
+
+/// The exact number of o200k tokens in the text.
+#[napi(catch_unwind)]
+pub fn count_tokens(text: String) -> f64 {
+    crate::count_tokens(&text) as f64
+}
+
+/// The JSON Schema of the settings.
+#[napi(catch_unwind)]
+pub fn settings_schema() -> String {
+    Settings::schema().to_string()
+}
+
+/// Checks settings, and gives them back with the defaults filled in.
+#[napi(catch_unwind)]
+pub fn resolve_settings(settings_json: String) -> napi::Result<String> {
+    Ok(to_json(&Settings::from_json(&settings_json)?)?)
+}
+
+/// Compresses a JSON array of messages.
+#[napi]
+pub async fn compress(messages_json: String, settings_json: String) -> napi::Result<String> {
+    off_the_loop(move || compress_bytes(messages_json.as_bytes(), &settings_json)).await
+}
+
+/// Compresses the bytes of a JSON or JSON Lines file.
+#[napi]
+pub async fn compress_transcript(bytes: Buffer, settings_json: String) -> napi::Result<String> {
+    off_the_loop(move || compress_bytes(&bytes, &settings_json)).await
+}
+
+/// Reduces one tool result, with no archive.
+#[napi]
+pub async fn reduce(
+    output: ToolOutput,
+    settings_json: String,
+    rule_dirs: Vec<String>,
+) -> napi::Result<Reduced> {
+    off_the_loop(move || {
+        let settings = Settings::from_json(&settings_json)?;
+        let folders: Vec<_> = rule_dirs.into_iter().map(PathBuf::from).collect();
+        let reduced = output.with(|output| crate::reduce_output(output, &settings, &folders))?;
+        Ok(Reduced::new(reduced, output.text))
+    })
+    .await
+}
+
+/// Checks a rule file, and counts its rules.
+#[napi(catch_unwind)]
+pub fn check_rules(file: String) -> napi::Result<u32> {
+    Ok(Rules::check_file(file.as_ref()).map_err(Error::from)? as u32)
+}
+
+/// What the engine in `dir` last reported.
+#[napi(catch_unwind)]
+pub fn read_health(dir: String) -> Option<Health> {
+    crate::Health::read(dir.as_ref()).map(Health::from)
+}
+
+fn compress_bytes(bytes: &[u8], settings_json: &str) -> crate::Result<String> {
+    let settings = Settings::from_json(settings_json)?;
+    to_json(&crate::compress(crate::read_transcript(bytes)?, &settings))
+}
+
+fn to_json(value: &impl serde::Serialize) -> crate::Result<String> {
+    Ok(serde_json::to_string(value)?)
+}
+
+async fn off_the_loop<T: Send + 'static>(
+    work: impl FnOnce() -> crate::Result<T> + Send + 'static,
+) -> napi::Result<T> {
+    let finished = tokio::task::spawn_blocking(work).await;
+    Ok(finished.map_err(|_| Error::Internal("a panic".into()))??)
+}
+
+impl From<Error> for napi::Error {
+    fn from(error: Error) -> Self {
+        Self::from_reason(error.to_string())
+    }
+}

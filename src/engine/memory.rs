@@ -1,0 +1,130 @@
+//! One conversation's archived messages, kept read so that a turn works only on its new ones.
+//!
+//! It is only a cache. Every change is written to the archive first.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::store::Store;
+use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
+use crate::conversation::Message;
+use crate::error::{Error, Result};
+use crate::fold::{Fold, Record};
+
+pub(super) struct Memory {
+    pub id: ConversationId,
+    pub fold: Option<Fold>,
+    messages: FxHashMap<Identity, Known>,
+}
+
+struct Known {
+    /// `None` once it has expired.
+    record: Option<Arc<Record>>,
+    rewound: bool,
+}
+
+/// A message that the host has handed over in full.
+pub(super) struct Fresh<'a> {
+    pub identity: Identity,
+    pub json: &'a str,
+    pub message: Message,
+}
+
+impl<'a> Fresh<'a> {
+    pub fn read(identity: Identity, json: &'a str) -> Result<Self> {
+        Ok(Self { identity, json, message: Message::read(&serde_json::from_str(json)?) })
+    }
+}
+
+impl Memory {
+    /// The memory of `conversation`: the one in `slot` if that still holds, or else a new one.
+    pub fn of<'s>(
+        conversation: &Conversation,
+        store: &Store,
+        slot: &'s mut Option<Self>,
+    ) -> Result<&'s mut Self> {
+        let kept =
+            slot.take().filter(|memory| memory.id == conversation.id && !conversation.expired);
+        Ok(slot.insert(kept.map_or_else(|| Self::load(conversation.id, store), Ok)?))
+    }
+
+    fn load(id: ConversationId, store: &Store) -> Result<Self> {
+        let fold = store.archive()?.fold(id)?;
+        let stored = store.archive()?.messages(id)?;
+        let mut messages = FxHashMap::default();
+        for stored in stored {
+            let json = stored.json.as_deref().map(serde_json::from_str).transpose()?;
+            let record =
+                json.map(|json| Arc::new(Record::new(stored.number, Message::read(&json))));
+            messages.insert(stored.identity, Known { record, rewound: stored.rewound });
+        }
+        Ok(Self { id, fold, messages })
+    }
+
+    /// Whether the message's text is archived.
+    pub fn has(&self, identity: &Identity) -> bool {
+        self.record(identity).is_some()
+    }
+
+    /// Whether `history` goes on from this conversation. After `/new` it shares nothing with it.
+    pub fn is_continued_by(&self, history: &[Identity]) -> bool {
+        history.iter().any(|identity| self.messages.contains_key(identity))
+    }
+
+    /// Archives and numbers those of the messages that are new.
+    pub fn add(&mut self, store: &Store, mut fresh: Vec<Fresh>, now: i64) -> Result<()> {
+        fresh.retain(|fresh| !self.has(&fresh.identity));
+        if fresh.is_empty() {
+            return Ok(());
+        }
+        let new: Vec<_> = fresh
+            .iter()
+            .map(|Fresh { identity, json, message }| NewMessage {
+                identity: *identity,
+                at: message.timestamp.unwrap_or(now),
+                json,
+                results: &message.results,
+            })
+            .collect();
+        let numbers = store.archive()?.add_messages(self.id, &new)?;
+        for (Fresh { identity, message, .. }, number) in fresh.into_iter().zip(numbers) {
+            let record = Some(Arc::new(Record::new(number, message)));
+            self.messages.insert(identity, Known { record, rewound: false });
+        }
+        Ok(())
+    }
+
+    pub fn records(&self, history: &[Identity]) -> Result<Vec<Arc<Record>>> {
+        let record =
+            |(index, identity)| self.record(identity).cloned().ok_or(Error::MissingMessage(index));
+        history.iter().enumerate().map(record).collect()
+    }
+
+    /// Hides from recall the messages that have left the middle or the end of the history. Those
+    /// that have left its start were only compacted, and stay.
+    pub fn note_rewinds(&mut self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
+        let present: FxHashSet<_> = history.iter().map(|record| record.number).collect();
+        let first = present.iter().min().copied().unwrap_or(u32::MAX);
+        for Known { record, rewound } in self.messages.values_mut() {
+            let Some(record) = record.as_ref().filter(|record| record.number >= first) else {
+                continue;
+            };
+            let is_gone = !present.contains(&record.number);
+            if is_gone != *rewound {
+                store.archive()?.mark_rewound(
+                    self.id,
+                    record.number,
+                    &record.message.results,
+                    is_gone,
+                )?;
+                *rewound = is_gone;
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&self, identity: &Identity) -> Option<&Arc<Record>> {
+        self.messages.get(identity)?.record.as_ref()
+    }
+}

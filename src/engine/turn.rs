@@ -1,0 +1,256 @@
+//! The start and the end of a turn: which conversation this is, and what view of it to send.
+
+use std::sync::Arc;
+
+use super::memory::{Fresh, Memory};
+use super::{Engine, Session, Standing};
+use crate::archive::{Conversation, Identity, LastCall, Retention};
+use crate::conversation::{Role, View};
+use crate::error::{Error, Result};
+use crate::fold::{self, Brief, CachePrices, Fold, Model, Planner, Record, Situation};
+
+const DAY_MS: i64 = 86_400_000;
+/// How many of the latest calls' usage figures correct the prices.
+const USAGES_CONSULTED: usize = 16;
+
+/// The start of a turn.
+#[derive(Clone, Debug, Default)]
+pub struct Turn {
+    /// For each earlier message, a string that is the same on every turn.
+    pub stamps: Vec<String>,
+    /// The position and the masked JSON of each message that [`Engine::unseen`] asked for.
+    pub fresh: Vec<(usize, String)>,
+    /// The user's new message.
+    pub prompt: String,
+    /// Milliseconds since the Unix epoch.
+    pub now: i64,
+    /// The model that will answer.
+    pub model: Model,
+    /// The tokens that the host allows the history.
+    pub token_budget: Option<usize>,
+    /// Whether the agent has the recall tool. Without it nothing is cut.
+    pub can_recall: bool,
+    /// Whether the user has turned compression off for this session.
+    pub paused: bool,
+}
+
+/// What to send of the earlier messages.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assembly {
+    /// `None` sends them as they are.
+    pub view: Option<View>,
+    /// The size of what is sent, or 0 when compression is off and nothing was read.
+    pub estimated_tokens: usize,
+}
+
+impl Engine {
+    /// The positions of the messages that [`Engine::assemble`] needs in full.
+    pub fn unseen(&self, session: &Session, stamps: &[String], now: i64) -> Result<Vec<usize>> {
+        self.guard_start(session, now, || {
+            let store = self.store(session);
+            let Some(conversation) = store.archive()?.open_conversation(&session.id)? else {
+                return Ok((0..stamps.len()).collect());
+            };
+            let slot = store.slot(&session.id);
+            let mut slot = slot.lock();
+            let memory = Memory::of(&conversation, store, &mut slot)?;
+            let history = Identity::of_each(stamps);
+            Ok((0..history.len()).filter(|&index| !memory.has(&history[index])).collect())
+        })
+    }
+
+    /// Archives the new messages, and folds if that pays. Otherwise the view extends the last one.
+    pub fn assemble(&self, session: &Session, turn: &Turn) -> Result<Assembly> {
+        self.monitor.update(|health| health.note_turn(turn.now));
+        let standing = match (self.settings().enabled && !turn.paused, turn.can_recall) {
+            (false, _) => Standing::Off,
+            (true, false) => Standing::NoRecallTool,
+            (true, true) => Standing::Active,
+        };
+        let previous = self.standings.lock().put(session.id.clone(), standing);
+        self.guard_start(session, turn.now, || {
+            let store = self.store(session);
+            let identities = Identity::of_each(&turn.stamps);
+            let fresh = turn.fresh.iter().map(|(index, json)| {
+                Fresh::read(*identities.get(*index).ok_or(Error::MissingMessage(*index))?, json)
+            });
+            let fresh = fresh.collect::<Result<Vec<_>>>()?;
+
+            let slot = store.slot(&session.id);
+            let mut slot = slot.lock();
+            let was_compacted = fresh.iter().any(|fresh| fresh.message.role == Role::Summary);
+            let conversation =
+                self.conversation_of(session, &mut slot, &identities, was_compacted, turn.now)?;
+            let memory = Memory::of(&conversation, store, &mut slot)?;
+
+            // The provider has seen, or is about to see, the history unfolded.
+            let is_interrupted = standing != Standing::Active || previous == Some(Standing::Failed);
+            if is_interrupted && memory.fold.is_some() {
+                store.archive()?.forget_fold(memory.id)?;
+                memory.fold = None;
+            }
+            let last_call =
+                LastCall { model: Some(turn.model.name.clone()), ..conversation.last_call };
+            store.archive()?.note_activity(memory.id, &last_call, turn.now)?;
+            if let Some(reason) = Standing::reason_to_skip(Some(standing)) {
+                self.monitor.note_skip(reason);
+            }
+            if standing == Standing::Off {
+                return Ok(Assembly::default());
+            }
+
+            memory.add(store, fresh, turn.now)?;
+            let history = memory.records(&identities)?;
+            memory.note_rewinds(store, &history)?;
+            if standing == Standing::Active {
+                self.refold_if_it_pays(session, memory, &history, turn, &conversation.last_call)?;
+            }
+            let (folded, covered) =
+                memory.fold.as_ref().map_or((0, 0), |fold| (fold.tokens, fold.covered));
+            Ok(Assembly {
+                view: memory.fold.as_ref().map(|fold| fold.view_of(history.len())),
+                estimated_tokens: folded
+                    + history[covered..].iter().map(|record| record.tokens).sum::<usize>(),
+            })
+        })
+    }
+
+    /// Archives a finished turn's messages, as masked JSON, and keeps the archive in its limits.
+    /// Nothing waits on this, so it does the reading that the next fold would otherwise do.
+    pub fn commit(
+        &self,
+        session: &Session,
+        stamps: &[String],
+        messages: &[String],
+        now: i64,
+    ) -> Result<()> {
+        let committed = self.guard("commit", now, || {
+            let store = self.store(session);
+            let identities = Identity::of_each(&stamps[..stamps.len().min(messages.len())]);
+            let fresh = identities
+                .iter()
+                .zip(messages)
+                .map(|(&identity, json)| Fresh::read(identity, json));
+            let fresh = fresh.collect::<Result<Vec<_>>>()?;
+
+            let slot = store.slot(&session.id);
+            let mut slot = slot.lock();
+            let conversation =
+                store.archive()?.open_or_start_conversation(&session.id, &session.key, now)?;
+            let memory = Memory::of(&conversation, store, &mut slot)?;
+            memory.add(store, fresh, now)?;
+            let turn = memory.records(&identities)?;
+            fold::study(&turn);
+
+            // A heartbeat's call keeps the cache warm, though it will be in no history.
+            let at = latest_call_at(&turn).max(conversation.last_call.at);
+            let settings = self.settings();
+            let limits = Retention {
+                max_bytes: u64::from(settings.archive_max_mb.get()) << 20,
+                cutoff: now - i64::from(settings.archive_max_days.get()) * DAY_MS,
+            };
+            let mut archive = store.archive()?;
+            archive.note_activity(memory.id, &LastCall { at, ..conversation.last_call }, now)?;
+            archive.retain(&limits, memory.id)
+        });
+        self.monitor.save();
+        committed
+    }
+
+    /// The conversation that `history` belongs to, which may be a new one.
+    fn conversation_of(
+        &self,
+        session: &Session,
+        slot: &mut Option<Memory>,
+        history: &[Identity],
+        was_compacted: bool,
+        now: i64,
+    ) -> Result<Conversation> {
+        let store = self.store(session);
+        let open = store.archive()?.open_conversation(&session.id)?;
+        match open {
+            Some(open)
+                if was_compacted || Memory::of(&open, store, slot)?.is_continued_by(history) =>
+            {
+                return Ok(open);
+            }
+            Some(_) => store.archive()?.end_conversation(&session.id)?,
+            None => store.archive()?.take_over_conversation(&session.id, &session.key, history)?,
+        }
+        *slot = None;
+        store.archive()?.open_or_start_conversation(&session.id, &session.key, now)
+    }
+
+    fn refold_if_it_pays(
+        &self,
+        session: &Session,
+        memory: &mut Memory,
+        history: &[Arc<Record>],
+        turn: &Turn,
+        last_call: &LastCall,
+    ) -> Result<()> {
+        let (settings, store) = (self.settings(), self.store(session));
+        let is_stale = memory.fold.as_ref().is_some_and(|fold| !fold.fits(history));
+        if is_stale {
+            store.archive()?.forget_fold(memory.id)?;
+            memory.fold = None;
+        }
+        if !fold::is_long_enough(history, settings.min_prompt_length) {
+            return Ok(());
+        }
+
+        let same_model = last_call.model.as_ref().is_none_or(|name| *name == turn.model.name);
+        let calls = history
+            .iter()
+            .rev()
+            .map(|record| &record.message)
+            .filter(|message| message.usage.is_some());
+        let to_this_model = calls.take_while(|call| call.model.as_ref() == Some(&turn.model.name));
+        let usages: Vec<_> =
+            to_this_model.filter_map(|call| call.usage).take(USAGES_CONSULTED).collect();
+        let prices = CachePrices::of(&turn.model, &settings.cache_prices, &usages);
+        let idle_ms =
+            latest_call_at(history).max(last_call.at).map_or(0, |at| turn.now.saturating_sub(at));
+        let cache_is_warm =
+            same_model && !is_stale && idle_ms < i64::from(prices.lifetime_seconds) * 1_000;
+
+        let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
+        let planner = Planner::new(history, memory.fold.as_ref(), situation);
+        let brief = Brief {
+            prompt: &turn.prompt,
+            bound: fold::digest_bound(turn.token_budget),
+            recallable: true,
+        };
+        let fold = (is_stale || planner.may_pay()).then(|| Fold::new(history, &brief)).flatten();
+        if let Some(fold) = fold.filter(|fold| planner.pays(fold.tokens)) {
+            store.archive()?.save_fold(memory.id, &fold)?;
+            let (tokens_before, tokens_after) = (planner.standing_tokens(), fold.tokens);
+            tracing::info!(
+                messages = fold.covered,
+                tokens_before,
+                tokens_after,
+                cache_is_warm,
+                "folded"
+            );
+            self.monitor.update(|health| health.folds += 1);
+            memory.fold = Some(fold);
+        }
+        Ok(())
+    }
+
+    /// After a failure at the start of a turn the caller sends the history unfolded.
+    fn guard_start<T>(
+        &self,
+        session: &Session,
+        now: i64,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.guard("assemble", now, work).inspect_err(|_| {
+            self.standings.lock().put(session.id.clone(), Standing::Failed);
+        })
+    }
+}
+
+fn latest_call_at(history: &[Arc<Record>]) -> Option<i64> {
+    history.iter().rfind(|record| record.message.role == Role::Assistant)?.message.timestamp
+}

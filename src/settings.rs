@@ -1,0 +1,100 @@
+//! The settings, declared once. The manifest's schema, the TypeScript type and the docs' table
+//! are checked against [`Settings::schema`].
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::fold::CachePrices;
+use crate::reduce::{Exemptions, Level};
+
+/// TokenRanger's settings.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Settings {
+    /// When false, nothing is changed. Recall still answers.
+    pub enabled: bool,
+    /// A history with fewer characters than this is never folded.
+    pub min_prompt_length: usize,
+    /// How the digest is written. Both values fold, by rules and with no model.
+    pub compression_strategy: Strategy,
+    /// How hard fresh tool results are reduced.
+    pub tool_output: Level,
+    /// Tools whose results are never reduced, by name or pattern.
+    pub keep_tools: Vec<String>,
+    /// Shell commands whose output is never reduced, by name or pattern.
+    pub keep_commands: Vec<String>,
+    /// Prompt-cache prices to use instead of the built-in ones, by provider or provider/model.
+    pub cache_prices: BTreeMap<String, CachePrices>,
+    /// The archive's size cap, in megabytes.
+    pub archive_max_mb: NonZeroU32,
+    /// Days after its last turn for which a conversation's originals are kept.
+    pub archive_max_days: NonZeroU32,
+}
+
+/// How the digest is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// The best strategy that this machine can run.
+    Auto,
+    /// No model is called, and the rule-built digest serves.
+    Passthrough,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            min_prompt_length: 500,
+            compression_strategy: Strategy::Auto,
+            tool_output: Level::default(),
+            keep_tools: Vec::new(),
+            keep_commands: Vec::new(),
+            cache_prices: BTreeMap::new(),
+            archive_max_mb: const { NonZeroU32::new(1024).unwrap() },
+            archive_max_days: const { NonZeroU32::new(90).unwrap() },
+        }
+    }
+}
+
+impl Settings {
+    /// Reads settings from a JSON object, with the default for each key that it lacks.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let value: serde_json::Value = serde_json::from_str(json)?;
+        if !value.is_object() {
+            return Err(invalid("(all)", format!("expected an object, found {value}")));
+        }
+        let settings: Self = serde_path_to_error::deserialize(value)
+            .map_err(|error| invalid(error.path(), error.inner()))?;
+        for (key, prices) in &settings.cache_prices {
+            prices.check().map_err(|cause| invalid(format!("cachePrices.{key}"), cause))?;
+        }
+        settings.exemptions()?;
+        Ok(settings)
+    }
+
+    /// The JSON Schema of the settings, self-contained, with defaults and descriptions.
+    pub fn schema() -> serde_json::Value {
+        let style = SchemaSettings::draft07().with(|style| style.inline_subschemas = true);
+        style.into_generator().into_root_schema_for::<Self>().to_value()
+    }
+
+    /// The level that is in effect, which `enabled` overrules.
+    pub(crate) fn level(&self) -> Level {
+        if self.enabled { self.tool_output } else { Level::Off }
+    }
+
+    pub(crate) fn exemptions(&self) -> Result<Exemptions> {
+        Exemptions::new(&self.keep_tools, &self.keep_commands)
+            .map_err(|cause| invalid("keepTools or keepCommands", cause))
+    }
+}
+
+fn invalid(key: impl ToString, cause: impl ToString) -> Error {
+    Error::Setting { key: key.to_string(), cause: cause.to_string() }
+}
