@@ -19,6 +19,11 @@ impl Pattern {
         self.parts.first()?.bytes().next()
     }
 
+    /// The byte with which every match ends, unless the pattern ends with a star.
+    pub fn last_byte(&self) -> Option<u8> {
+        self.parts.last()?.bytes().next_back()
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         let [first, middle @ .., last] = self.parts.as_slice() else {
             return self.parts.first().is_some_and(|only| only == text);

@@ -130,7 +130,11 @@ fn groups(lines: &[Line]) -> Vec<Group> {
 /// Each line's path, or `""`. A line of context with no number, `path-text`, cannot be split by
 /// itself, since paths hold hyphens too. It belongs to a neighbour whose path it starts with.
 fn paths<'a>(lines: &'a [Line]) -> Vec<&'a str> {
-    let mut paths: Vec<_> = lines.iter().map(|line| path_of(&line.text).unwrap_or("")).collect();
+    let is_numbered_hit =
+        |line: &Line| line.text.split_once(':').is_some_and(|(_, rest)| is_numbered(rest, ':'));
+    let has_numbers = lines.iter().any(is_numbered_hit);
+    let mut paths: Vec<_> =
+        lines.iter().map(|line| path_of(&line.text, has_numbers).unwrap_or("")).collect();
     let mut adopt = |at: usize, neighbour: usize| {
         let path = paths[neighbour];
         let rest = lines[at].text.strip_prefix(path);
@@ -151,15 +155,17 @@ fn paths<'a>(lines: &'a [Line]) -> Vec<&'a str> {
     paths
 }
 
-/// The path of `path:12:text`, `path.ext-12-text` or `path:text`.
-fn path_of(line: &str) -> Option<&str> {
+/// The path of `path:12:text`, `path:text` or, if the search numbers lines, `path.ext-12-text`.
+fn path_of(line: &str, has_numbers: bool) -> Option<&str> {
     let word = line[..line.floor_char_boundary(LONGEST_PATH)].split([' ', '\t']).next()?;
     let drive = if word.get(1..3) == Some(":\\") { 2 } else { 0 };
     let colon = word[drive..].find(':').map(|at| drive + at);
     let numbered_hit = colon.filter(|&at| is_numbered(&word[at + 1..], ':'));
     let context = || {
         let mut hyphens = word[..colon.unwrap_or(word.len())].match_indices('-').map(|(at, _)| at);
-        hyphens.find(|&at| has_extension(&word[..at]) && is_numbered(&word[at + 1..], '-'))
+        hyphens.find(|&at| {
+            has_numbers && has_extension(&word[..at]) && is_numbered(&word[at + 1..], '-')
+        })
     };
     // A search of one file prints no path, and its lines may hold anything.
     let plain_hit = || {

@@ -121,32 +121,32 @@ fn by_file(&Subject { text, call, level, .. }: &Subject, is_narrowed: bool) -> O
     listing::plan(&lines, level).map(|plan| Choice::new("listing", plan))
 }
 
-fn by_line(&Subject { text, call, level, failed, rules }: &Subject) -> Result<Choice, Skip> {
+fn by_line(subject: &Subject) -> Result<Choice, Skip> {
+    let &Subject { text, call, level, failed, rules } = subject;
     if text.len() < SMALL_LOG_BYTES {
         return Err(Skip::Small);
+    }
+    let is_long = text.len() > level.budget(page::BUDGET);
+    let quotes_files = call.parts.iter().any(|part| matches!(part, Intent::Search | Intent::Diff));
+    if call.intent == Intent::Diff || (quotes_files && !is_long) {
+        return Err(Skip::FileContent);
     }
     let lines = lines::split(text);
     let log = Log::read(&lines, call, failed, rules);
     if !log.is_evident() {
-        let quotes_files =
-            call.parts.iter().any(|part| matches!(part, Intent::Search | Intent::Diff));
-        let was_asked_for = quotes_files && text.len() <= level.budget(page::BUDGET);
-        if was_asked_for
-            || call.intent == Intent::Diff
-            || outline::is_numbered(&lines)
-            || (!failed && outline::is_source(&lines))
-        {
+        if outline::is_numbered(&lines) || (!failed && outline::is_source(&lines)) {
             return Err(Skip::FileContent);
         }
         if call.fetches_page() && !failed {
             let plan = page::plan(&lines, level).ok_or(Skip::Prose)?;
             return Ok(Choice::new("page", plan));
         }
-        let ran_command = call.intent == Intent::Run || exit_code(text).is_some();
-        if !ran_command && call.parts.iter().all(|part| *part == Intent::Other) {
-            let plan = page::without_blobs(&lines, level).ok_or(Skip::Prose)?;
-            return Ok(Choice::new("blob", plan));
-        }
+    }
+    let ran_command =
+        exit_code(text).is_some() || call.parts.iter().any(|part| *part != Intent::Other);
+    if !(ran_command || call.intent == Intent::Run || (is_long && log.is_evident())) {
+        let plan = page::without_blobs(&lines::split_verbatim(text), level).ok_or(Skip::Prose)?;
+        return Ok(Choice::new("blob", plan));
     }
     if level == Level::Minimal {
         return Ok(Choice::new("tidy", tidy::plan(&lines)));

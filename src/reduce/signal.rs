@@ -45,6 +45,7 @@ const ERRORS: &[&str] = &[
     "core dumped",
     "undefined reference",
     "caused by:",
+    "failure/error",
     "not ok",
     "what went wrong",
     "assertion failed",
@@ -88,6 +89,7 @@ const FAILURES: &[&str] = &[
     "unresolved",
     "mismatch",
     "conflict",
+    "conflicts",
     "missing",
     "exit code",
     "exit status",
@@ -131,9 +133,10 @@ pub fn exit_code(text: &str) -> Option<i32> {
 
 /// A line's severity, and the offset of the words that show it.
 pub(super) fn strongest_cue(line: &str) -> (Severity, usize) {
+    let text = line.trim();
     let mut strongest = (Severity::None, 0);
-    for cue in CUES.find_iter(line) {
-        let severity = judge(line, cue.range(), cue.pattern().as_usize());
+    for cue in CUES.find_iter(text) {
+        let severity = judge(text, cue.range(), cue.pattern().as_usize());
         if severity > strongest.0 {
             strongest = (severity, cue.start());
         }
@@ -141,16 +144,16 @@ pub(super) fn strongest_cue(line: &str) -> (Severity, usize) {
             break;
         }
     }
-    let text = line.trim();
-    match strongest.0 {
-        Severity::None | Severity::Failure if text.starts_with("E   ") => (Severity::Error, 0),
-        Severity::None if starts_with_location(text) => (Severity::Failure, 0),
-        Severity::None => strongest,
-        _ if reports_a_pass(text) => (Severity::None, 0),
+    let severity = match strongest.0 {
+        _ if has_error_initial(text) => Severity::Error,
+        Severity::None if starts_with_location(text) => Severity::Failure,
+        Severity::None => Severity::None,
+        _ if reports_a_pass(text) => Severity::None,
         // What follows a warning's label only describes the warning.
-        Severity::Failure if has_warning_label(&line[..strongest.1]) => (Severity::Warning, 0),
-        _ => strongest,
-    }
+        Severity::Failure if has_warning_label(&text[..strongest.1]) => Severity::Warning,
+        severity => severity,
+    };
+    (severity, line.len() - line.trim_start().len() + strongest.1)
 }
 
 fn judge(line: &str, cue: Range<usize>, index: usize) -> Severity {
@@ -165,7 +168,7 @@ fn judge(line: &str, cue: Range<usize>, index: usize) -> Severity {
         let ends_class_name = word == "Warning" && after.starts_with(':');
         ends_class_name || (stands_alone(before, after) && !is_zero(before, after))
     } else {
-        before.trim().is_empty()
+        before.is_empty()
     };
     if counts { severity } else { Severity::None }
 }
@@ -184,9 +187,10 @@ fn judge_label(before: &str, word: &str, after: &str) -> Severity {
         return Severity::None;
     }
     let opens_message =
-        before.trim().is_empty() || before.ends_with(": ") || before.ends_with("- ");
+        matches!(before, "" | "::") || before.ends_with(": ") || before.ends_with("- ");
     let is_label = has_colon
         || (before.ends_with('[') && after.starts_with(']'))
+        || (before.ends_with("  ") && after.starts_with("  "))
         || before.ends_with("level=")
         || before.ends_with("\"level\":\"")
         || (opens_message && after.starts_with([' ', '[', '!']));
@@ -200,7 +204,7 @@ fn stands_alone(before: &str, after: &str) -> bool {
     let has_member = after.strip_prefix('.').is_some_and(|member| member.starts_with(joins));
     let is_path = before.ends_with("::") || after.starts_with("::");
     let is_code = after.starts_with(" = ") || (after.starts_with('(') && !after.starts_with("(s)"));
-    let is_workflow_command = before.trim_start() == "::";
+    let is_workflow_command = before == "::";
     is_workflow_command
         || !(before.ends_with(joins)
             || after.starts_with(joins)
@@ -227,20 +231,27 @@ fn is_zero(before: &str, after: &str) -> bool {
         || ["0", "null", "false", "[]"].iter().any(is_nothing)
 }
 
+/// pytest and apt mark an error with its initial alone.
+fn has_error_initial(text: &str) -> bool {
+    text.starts_with("E   ") || text.starts_with("E: ")
+}
+
 fn reports_a_pass(text: &str) -> bool {
     PASS_OPENINGS.iter().any(|opening| text.starts_with(opening))
         || PASS_ENDINGS.iter().any(|ending| text.ends_with(ending))
 }
 
 fn has_warning_label(text: &str) -> bool {
-    ["warning:", "Warning:", "WARN", "[warning]", "npm warn"]
-        .iter()
-        .any(|label| text.contains(label))
+    text.starts_with("warning ")
+        || ["warning:", " warning  ", "Warning:", "WARN", "[warning]", "npm warn"]
+            .iter()
+            .any(|label| text.contains(label))
 }
 
-/// Whether the line opens like a diagnostic: `a.go:12:5: message` or `a.ts(12,5): message`.
+/// Whether the line opens like a diagnostic: `a.go:12:5: …`, `a.ts(12,5): …` or `--> a.rs:1:8`.
 pub(super) fn starts_with_location(text: &str) -> bool {
-    let place = text.split_once(' ').and_then(|(place, _)| place.strip_suffix(':'));
+    let first_word = || text.split_once(' ')?.0.strip_suffix(':');
+    let place = text.strip_prefix("--> ").or_else(first_word);
     let Some((file, position)) = place.and_then(|place| place.split_once([':', '('])) else {
         return false;
     };

@@ -56,10 +56,12 @@ fn tool_search(mut fields: Map<String, Value>) -> Option<Contents> {
     let Value::Object(mut result) = fields.shift_remove("result")? else { return None };
     let mut contents = Contents::default();
     contents.add_blocks(result.shift_remove("content")?);
+    let as_json = serde_json::from_str::<Value>(&contents.text).ok();
+    let is_copy = |value: &Value| as_json.as_ref() == Some(value) || contents.quotes(value);
     match result.shift_remove("details") {
-        Some(details) if contents.repeats(&details) => {}
+        Some(details) if is_copy(&details) => {}
         Some(Value::Object(mut details)) => {
-            details.retain(|key, value| key == "status" || !contents.repeats(value));
+            details.retain(|key, value| key == "status" || !is_copy(value));
             contents.add_rest(details);
         }
         other => result.extend(other.map(|details| ("details".to_owned(), details))),
@@ -135,18 +137,12 @@ impl Contents {
         }
     }
 
-    /// Whether `value` is a copy of the text so far, as `details` often is.
-    fn repeats(&self, value: &Value) -> bool {
-        const SHORTEST_COPY: usize = 40;
-        match value {
-            Value::String(copy) => {
-                self.text == *copy || (copy.len() >= SHORTEST_COPY && self.text.contains(copy))
-            }
-            Value::Object(_) | Value::Array(_) => {
-                serde_json::from_str::<Value>(&self.text).is_ok_and(|text| text == *value)
-            }
-            _ => false,
-        }
+    /// Whether the text so far holds the string `value`, as it often does for one in `details`.
+    fn quotes(&self, value: &Value) -> bool {
+        const SHORTEST_QUOTE: usize = 40;
+        value.as_str().is_some_and(|copy| {
+            self.text == copy || (copy.len() >= SHORTEST_QUOTE && self.text.contains(copy))
+        })
     }
 }
 

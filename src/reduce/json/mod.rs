@@ -13,9 +13,13 @@ use super::clip;
 use super::level::Level;
 use super::plan::{MARKER_BYTES, Plan, Unit};
 use super::shape::UNTRUSTED_FENCE;
-use super::signal::{Severity, exit_code, severity};
+use super::signal::{Severity, severity};
 
 const BUDGET: usize = 12_000;
+/// A tree takes many times the memory of its text, so a larger document is reduced as lines.
+const MAX_BYTES: usize = 8 * 1024 * 1024;
+/// This much may follow the document, such as an exit line, and is kept as it is.
+const TRAILER_BYTES: usize = 1_000;
 /// Ever tighter limits on an array's items and a string's bytes, tried until the document fits.
 const LIMITS: &[(usize, usize)] = &[
     (usize::MAX, usize::MAX),
@@ -34,12 +38,10 @@ const RECORD_MEMBERS: usize = 100;
 const STATUS_BYTES: usize = 40;
 
 pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
-    let root = tree::parse(text)?;
-    let after = text[root.span.end..].trim();
-    let is_exit_line = !after.contains('\n') && exit_code(after).is_some();
-    if !after.is_empty() && !is_exit_line {
+    if text.len() > MAX_BYTES {
         return None;
     }
+    let root = tree::parse(text).filter(|root| text.len() - root.span.end <= TRAILER_BYTES)?;
     let write = |&(items, string_bytes): &(usize, usize), budget| {
         let mut writer =
             Writer { text, plan: Plan::default(), bytes: 0, level, budget, items, string_bytes };
@@ -174,9 +176,11 @@ fn around_fences(literal: &str, cut: Range<usize>) -> Vec<Range<usize>> {
     const MARGIN: usize = 48;
     let mut parts = Vec::new();
     let mut start = cut.start;
-    for (at, name) in literal.match_indices(UNTRUSTED_FENCE) {
+    let from = literal.floor_char_boundary(cut.start.saturating_sub(2 * MARGIN));
+    let to = literal.ceil_char_boundary(cut.end + 2 * MARGIN);
+    for at in literal[from..to].match_indices(UNTRUSTED_FENCE).map(|(at, _)| from + at) {
         parts.push(start..literal.floor_char_boundary(at.saturating_sub(MARGIN)).min(cut.end));
-        start = start.max(literal.ceil_char_boundary(at + name.len() + MARGIN));
+        start = start.max(literal.ceil_char_boundary(at + UNTRUSTED_FENCE.len() + MARGIN));
     }
     parts.push(start..cut.end);
     parts.retain(|part| part.len() > MARKER_BYTES);

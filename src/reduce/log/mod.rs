@@ -14,7 +14,7 @@ use super::clip;
 use super::intent::Call;
 use super::level::Level;
 use super::lines::Line;
-use super::plan::{LONGEST_REFERENCE, Plan, Unit};
+use super::plan::{LONGEST_REFERENCE, MARKER_BYTES, Plan, Unit};
 use super::rules::{Advice, Rules};
 use super::signal::{Severity, severity, starts_with_location};
 
@@ -33,6 +33,8 @@ const FAILURE_LINE_BYTES: usize = 480;
 const PINNED_LINE_BYTES: usize = 900;
 /// In a failed run, a rule file may drop a line only if this many share its template.
 const ALIKE_TO_BE_ROUTINE: u32 = 5;
+/// In a failed run, the lines that rules keep take no more than this.
+const KEPT_BYTES: usize = 800;
 
 /// What is known of one line.
 #[derive(Debug)]
@@ -41,6 +43,7 @@ struct Entry<'a> {
     text: &'a str,
     /// What is not shown of the line's start.
     prefix: Prefix,
+    is_indented: bool,
     severity: Severity,
     kinship: Kinship,
     advice: Advice,
@@ -53,24 +56,25 @@ pub(super) struct Log<'a> {
     lines: &'a [Line<'a>],
     entries: Vec<Entry<'a>>,
     failed: bool,
+    is_ci: bool,
     /// The id of the rule that had most to say.
     pub rule: Option<&'a str>,
 }
 
 impl<'a> Log<'a> {
     pub fn read(lines: &'a [Line<'a>], call: &Call, failed: bool, rules: &'a Rules) -> Self {
-        let mut prefixes: Vec<_> = lines.iter().map(|line| Prefix::of(&line.text)).collect();
-        // Where only a few lines start with a time, it is part of what they say.
-        if prefixes.iter().filter(|prefix| prefix.end > 0).count() * 2 < lines.len() {
-            prefixes.fill(Prefix::default());
-        }
+        let prefixes = Prefix::of_each(lines);
         let texts: Vec<_> = std::iter::zip(lines, &prefixes)
             .map(|(line, prefix)| line.text[prefix.end..].trim_ascii())
             .collect();
-        let (advice, rule) = rules.advise(call, &texts);
+        let (mut advice, rule) = rules.advise(call, &texts);
+        if failed {
+            limit_keeps(&mut advice, &texts);
+        }
         let kinships = template::kinships(&texts);
 
-        let is_ci = texts.iter().any(|text| text.starts_with("##["));
+        let is_ci = texts.iter().any(|text| text.starts_with("##["))
+            || prefixes.iter().any(|prefix| prefix.label_end > 0);
         let entry = |at: usize| {
             let (severity, kinship) = (severity(texts[at]), kinships[at]);
             let is_dropped = match advice[at] {
@@ -79,9 +83,10 @@ impl<'a> Log<'a> {
                 Advice::Keep | Advice::None => false,
             };
             // In a service's log, when it failed is part of what happened.
-            let keeps_time = !is_ci && severity >= Severity::Failure && prefixes[at].label_end == 0;
+            let keeps_time = !is_ci && severity >= Severity::Failure;
             Entry {
                 text: texts[at],
+                is_indented: lines[at].text[prefixes[at].end..].starts_with([' ', '\t']),
                 prefix: if keeps_time { Prefix::default() } else { prefixes[at] },
                 severity,
                 kinship,
@@ -89,12 +94,15 @@ impl<'a> Log<'a> {
                 advice: advice[at],
             }
         };
-        Self { lines, entries: (0..lines.len()).map(entry).collect(), failed, rule }
+        Self { lines, entries: (0..lines.len()).map(entry).collect(), failed, is_ci, rule }
     }
 
     /// Whether the lines are stamped or routine enough to be a log, whatever printed them.
     pub fn is_evident(&self) -> bool {
-        let is_log_line = |entry: &&Entry| entry.prefix.end > 0 || entry.is_routine;
+        // A chat's lines are stamped too, but follow no template.
+        let is_log_line = |entry: &&Entry| {
+            entry.is_routine || (entry.prefix.end > 0 && (self.is_ci || entry.kinship.alike > 1))
+        };
         self.entries.iter().filter(is_log_line).count() * 3 > self.entries.len()
     }
 
@@ -132,7 +140,9 @@ impl<'a> Log<'a> {
         let telling = || (0..scores.len()).filter(|&at| scores[at] > score::ROUTINE);
         // To cut a few lines from a log that nearly fits would not pay for one recall.
         let allowance = budget + budget / 3;
-        if telling().map(length).sum::<usize>() <= allowance {
+        // Times count here, so that a service's log is never shown in full but without them.
+        let whole_length = |at: usize| self.lines[at].text.len() + 1;
+        if !self.is_ci && telling().map(whole_length).sum::<usize>() <= allowance {
             let shown = select::choose(scores, score::ROUTINE, usize::MAX, length);
             return self.show(&shown, |_| allowance);
         }
@@ -184,5 +194,16 @@ impl<'a> Log<'a> {
         };
         plan.gap(hidden.len(), unit, start..end);
         plan.layout("\n");
+    }
+}
+
+/// Withdraws all but the last few keeps, so that they cannot crowd out the cause of a failure.
+fn limit_keeps(advice: &mut [Advice], texts: &[&str]) {
+    let mut bytes = 0;
+    for (advice, text) in advice.iter_mut().zip(texts).rev().filter(|(a, _)| **a == Advice::Keep) {
+        bytes += text.len() + MARKER_BYTES;
+        if bytes > KEPT_BYTES {
+            *advice = Advice::None;
+        }
     }
 }

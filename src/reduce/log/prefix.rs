@@ -1,5 +1,7 @@
 //! Finds what a log collector put before a line's own text: a job and step, and a timestamp.
 
+use crate::reduce::lines::Line;
+
 /// A job's and a step's name are no longer than this together.
 const MAX_LABEL_BYTES: usize = 240;
 
@@ -13,7 +15,16 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
-    pub fn of(line: &str) -> Self {
+    /// Each line's prefix. Where few lines start with a time, it is part of what they say.
+    pub fn of_each(lines: &[Line]) -> Vec<Self> {
+        let mut prefixes: Vec<_> = lines.iter().map(|line| Self::of(&line.text)).collect();
+        if prefixes.iter().filter(|prefix| prefix.end > 0).count() * 2 < lines.len() {
+            prefixes.fill(Self::default());
+        }
+        prefixes
+    }
+
+    fn of(line: &str) -> Self {
         let bytes = line.as_bytes();
         let after = |label_end: usize| {
             Some(Self { label_end, end: label_end + timestamp_length(&bytes[label_end..])? })

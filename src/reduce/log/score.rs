@@ -33,7 +33,7 @@ const FADE_AFTER: f32 = 0.92;
 const FADE_BEFORE: f32 = 0.7;
 /// How much of the end's worth passes to each earlier line.
 const FADE_FROM_END: f32 = 0.94;
-/// The share of their worth that is left to failures in the steps of a CI job that passed.
+/// The share of their worth that is left to errors in the steps of a CI job that passed.
 const PASSED_STEP: f32 = 0.35;
 /// The share that is left to a report's first line. A run stops soon after what breaks it, so
 /// early failures are more often ones that it expected.
@@ -67,7 +67,8 @@ pub(super) fn scores(entries: &[Entry], is_report: bool) -> Vec<f32> {
     }
     let end = steps.last().map_or(entries.len(), |step| step.end);
     let weigh = |(at, entry): (usize, &Entry)| match own_worth(entry) {
-        worth if in_passed_step[at] && entry.severity >= Severity::Failure => worth * PASSED_STEP,
+        worth if in_passed_step[at] && entry.severity == Severity::Error => worth * PASSED_STEP,
+        worth if in_passed_step[at] && entry.severity == Severity::Failure => worth.min(RARE),
         worth if in_passed_step[at] => worth.min(COMMON),
         worth if is_report => worth * (AT_START + (1.0 - AT_START) * at as f32 / end as f32),
         worth => worth,
@@ -100,6 +101,7 @@ pub(super) fn scores(entries: &[Entry], is_report: bool) -> Vec<f32> {
     for at in last_lines.take(if steps.is_empty() { 2 } else { 1 }).chain(landmarks) {
         scores[at] = PINNED;
     }
+    raise_headings(entries, &mut scores);
     scores
 }
 
@@ -153,6 +155,22 @@ fn raise_closing(entries: &[Entry], scores: &mut [f32], run: Range<usize>) {
         worth *= FADE_FROM_END;
         if worth < NOTABLE {
             break;
+        }
+    }
+}
+
+/// An indented problem needs the heading above it, or it would seem to belong to an earlier one.
+fn raise_headings(entries: &[Entry], scores: &mut [f32]) {
+    let mut below = ROUTINE;
+    for (entry, score) in
+        entries.iter().zip(scores).rev().filter(|(entry, _)| !entry.text.is_empty())
+    {
+        if !entry.is_indented {
+            // Of lines that are worth the same, the earlier is chosen first.
+            *score = if entry.is_routine { *score } else { score.max(below) };
+            below = ROUTINE;
+        } else if entry.severity > Severity::None {
+            below = below.max(*score);
         }
     }
 }

@@ -44,8 +44,15 @@ pub struct Rules(Arc<Index>);
 #[derive(Debug)]
 struct Index {
     rules: Vec<Rule>,
-    /// For each first byte of a line, the `drop` patterns that could match, with their rule.
-    drops: Vec<Vec<(usize, usize)>>,
+    /// For each first byte of a line, the `drop` patterns that could match.
+    drops: Vec<Vec<Candidate>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Candidate {
+    rule: usize,
+    pattern: usize,
+    last_byte: Option<u8>,
 }
 
 /// What the rules say of a line.
@@ -96,7 +103,12 @@ impl Rules {
         for (rule_at, rule) in rules.iter().enumerate() {
             for (pattern_at, pattern) in rule.drop.iter().enumerate() {
                 let bytes = pattern.first_byte().map_or(0..=u8::MAX, |byte| byte..=byte);
-                bytes.for_each(|byte| drops[usize::from(byte)].push((rule_at, pattern_at)));
+                let candidate = Candidate {
+                    rule: rule_at,
+                    pattern: pattern_at,
+                    last_byte: pattern.last_byte(),
+                };
+                bytes.for_each(|byte| drops[usize::from(byte)].push(candidate));
             }
         }
         Self(Arc::new(Index { rules, drops }))
@@ -129,8 +141,11 @@ impl Rules {
 
     fn dropping_rule(&self, line: &str) -> Option<usize> {
         let Index { rules, drops } = &*self.0;
-        let candidates = &drops[usize::from(line.bytes().next()?)];
-        let found = candidates.iter().find(|&&(rule, at)| rules[rule].drop[at].matches(line));
-        found.map(|&(rule, _)| rule)
+        let last_byte = line.bytes().next_back();
+        drops[usize::from(line.bytes().next()?)]
+            .iter()
+            .filter(|candidate| candidate.last_byte.is_none() || candidate.last_byte == last_byte)
+            .find(|candidate| rules[candidate.rule].drop[candidate.pattern].matches(line))
+            .map(|candidate| candidate.rule)
     }
 }

@@ -1,0 +1,112 @@
+//! JSON, pages and blobs.
+
+use serde_json::{Value, json};
+use tokenranger::reduce::{Level, Skip};
+
+use crate::support::{Case, FAILED, assert_has, exec, lines, tool};
+
+const OPEN: &str = "<<<EXTERNAL_UNTRUSTED_CONTENT id=\"9f\">>>";
+const CLOSE: &str = "<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"9f\">>>";
+
+fn api() -> Case {
+    tool("mcp__ci__list_jobs", json!({}))
+}
+
+fn jobs(count: usize) -> Value {
+    let conclusion = |n| if n == 700 { "failure" } else { "success" };
+    (0..count)
+        .map(|n| json!({ "id": n, "name": "a,\n(b\")", "conclusion": conclusion(n) }))
+        .collect()
+}
+
+#[test]
+fn rows_read_back_as_the_objects_they_stand_for() {
+    let shown = api().shown(&format!("{:#}", jobs(50)));
+    let mut rows = shown.lines().skip(1).map(|row| row.trim_end_matches([',', ']']));
+    let first: Value = serde_json::from_str(&rows.next().unwrap()[1..]).unwrap();
+    let keys = || first.as_object().unwrap().keys().cloned();
+    let object = |row: &str| -> Value {
+        let values: Vec<Value> =
+            serde_json::from_str(&format!("[{}]", &row[1..row.len() - 1])).unwrap();
+        keys().zip(values).collect()
+    };
+    assert_eq!([first.clone()].into_iter().chain(rows.map(object)).collect::<Value>(), jobs(50));
+}
+
+#[test]
+fn an_object_with_other_keys_is_never_a_row() {
+    let mut items = jobs(30);
+    items[10] = json!({ "name": "x", "id": 10, "conclusion": null });
+    assert_has(&api().shown(&format!("{items:#}")), &[r#"{"name":"x","id":10,"#, r#"{"id":11,"#]);
+}
+
+#[test]
+fn minimal_only_removes_indentation_and_numbers_stay_as_written() {
+    let text = format!("{:#}", jobs(900)).replace(": 899", ": 12345678901234567890123.50");
+    let expected = jobs(900).to_string().replace(":899", ":12345678901234567890123.50");
+    assert_eq!(
+        api().at(Level::Minimal).shown(&text),
+        format!("[… compact JSON ref=R7]\n{expected}")
+    );
+}
+
+#[test]
+fn a_long_array_counts_what_it_omits_and_keeps_failures() {
+    let shown = exec("gh api jobs").shown(&format!("{}{FAILED}", jobs(2_000)));
+    assert_has(
+        &shown,
+        &["(199,", "[… 500 items ref=R7 1],\n(700,", "[… 1298 items", "(1999,", FAILED],
+    );
+}
+
+#[test]
+fn json_too_deep_or_cut_short_is_left_to_the_other_reducers() {
+    let deep = format!("{}{}", "[ ".repeat(50_000), "] ".repeat(50_000));
+    assert_eq!(api().reduce(&deep), Err(Skip::Prose));
+    assert_eq!(api().reduce(&format!("{:#}", jobs(99))[..3_000]), Err(Skip::Prose));
+}
+
+#[test]
+fn a_blob_goes_and_the_words_around_it_stay() {
+    let blob = "iVBORw0KGgo+".repeat(400);
+    let shown = api().shown(&format!("Saved: data:image/png;base64,{blob} (800x600)"));
+    assert_eq!(
+        shown,
+        "Saved: data:image/png;base64,iVBORw0KGgo+iVBORw0KGgo+[… 4776 chars ref=R7 1] (800x600)"
+    );
+    assert!(api().shown(&json!({ "data": blob, "type": "png" }).to_string()).len() < 150);
+}
+
+#[test]
+fn a_long_page_keeps_its_start_its_headings_and_its_fences() {
+    let section = |n| format!("## Part {n}\n{}", "Words to be read in order. ".repeat(40));
+    let page = format!("{OPEN}\n{}{CLOSE}\nFetched in 2 s", lines(40, section));
+    let fetch = tool("web_fetch", json!({ "url": "https://example.org" }));
+    assert_has(&fetch.shown(&page), &[OPEN, &section(3), "## Part 39\n[… ", CLOSE]);
+
+    let padding = "Notice. ".repeat(2_000);
+    let shown = fetch.shown(&json!({ "text": format!("{padding}{page}{padding}") }).to_string());
+    assert_has(&shown, &[&OPEN.replace('"', "\\\""), &CLOSE.replace('"', "\\\"")]);
+}
+
+#[test]
+fn a_cut_that_would_lose_a_fence_is_not_made() {
+    let log = |n| format!("2026-01-02 03:04:05 request {n} served");
+    let fenced = lines(40, |_| format!("{OPEN}\n{}{CLOSE}", lines(99, log)));
+    assert_eq!(exec("./fetch").reduce(&fenced), Err(Skip::WouldNotShrink));
+}
+
+#[test]
+fn html_becomes_its_text_and_links() {
+    let page = format!(
+        "<!DOCTYPE html><title>Fees</title><script>{}</SCRIPT><!-- <p>old</p> -->\
+         <p title=\"a > b\">1 < 2, see <a href=\"/refunds\">re<b>funds</b></a>.</p>\
+         <pre>a\n  b</pre><table><tr><td>EUR</td><td>5</td></tr></table>",
+        "if (a < b) draw('<p>x</p>');".repeat(400)
+    );
+    assert_eq!(
+        exec("curl -s https://example.org").shown(&page),
+        "[… HTML markup cut ref=R7]\nFees\n1 < 2, see </refunds> refunds.\na\n  b\nEUR\t5"
+    );
+    assert_eq!(exec("cat index.html").reduce(&page), Err(Skip::FileContent));
+}
