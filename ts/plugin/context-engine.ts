@@ -7,10 +7,17 @@ import { cacheRetention } from "../host/cache-retention.js";
 import { loadSdk } from "../host/sdk.js";
 import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
-import { estimateTokens, lastGoodView, rememberView } from "./fallback.js";
+import {
+  borrowedView,
+  estimateTokens,
+  forgetView,
+  lastGoodView,
+  rememberView,
+} from "./fallback.js";
 import { mask } from "./mask.js";
 import { archivable, reachesModel, render, stamp } from "./messages.js";
-import type { Runtime, Turn } from "./runtime.js";
+import { allowNotesWhenDue } from "./notes.js";
+import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
 
 interface View {
   messages: AgentMessage[];
@@ -37,12 +44,8 @@ export async function createContextEngine(
 
     async assemble(params) {
       const { availableTools = new Set<string>(), citationsMode, sessionKey } = params;
-      const paused = runtime.isOff(params);
-      const view = await runtime.attempt("assemble", params, (turn) =>
-        planView(turn, params, config, paused),
-      );
       return {
-        ...(view ?? fallbackView(params, paused)),
+        ...(await chooseView(runtime, params, config)),
         // Under any engine but its own, the host leaves its memory section to the engine.
         systemPromptAddition: sdk?.memoryPrompt({
           availableTools,
@@ -55,6 +58,10 @@ export async function createContextEngine(
     async commitTurn(params) {
       if (!runtime.isOff(params)) {
         await runtime.attempt("commit", params, (turn) => archiveTurn(turn, params.messages));
+        // Not awaited: no reply waits for it.
+        allowNotesWhenDue(runtime.api, keyOf(params), params.messages).catch((error) =>
+          runtime.noteFault("notes", error),
+        );
       }
       // Even after a failure: the next `assemble` archives whatever is missing.
       return { status: "committed" };
@@ -65,17 +72,43 @@ export async function createContextEngine(
   };
 }
 
+async function chooseView(
+  runtime: Runtime,
+  params: AssembleParams,
+  config: HostConfig | undefined,
+): Promise<View> {
+  const { messages, tokenBudget = Infinity } = params;
+
+  // To ask for notes the host copies a whole history, which may be many windows long. The copy is
+  // not to be archived, so it gets its source's view.
+  if (isHousekeeping(params)) {
+    const mayBorrow = runtime.enabled && !canRecall(params);
+    return measured((mayBorrow && borrowedView(messages)) || messages);
+  }
+
+  const paused = runtime.isOff(params);
+  const planned = await runtime.attempt("assemble", params, (turn) =>
+    planView(turn, params, config, paused),
+  );
+  if (planned) return planned;
+
+  const original = measured(messages);
+  const needsFold = !paused && canRecall(params) && original.estimatedTokens > tokenBudget;
+  const lastGood = needsFold && lastGoodView(keyOf(params), messages);
+  return lastGood ? measured(lastGood) : original;
+}
+
 async function planView(
   { engine, session, sdk }: Turn,
   params: AssembleParams,
   config: HostConfig | undefined,
   paused: boolean,
 ): Promise<View> {
-  const { messages, model, tokenBudget } = params;
+  const { messages: history, model, tokenBudget } = params;
   const provider = params.runtimeSettings?.model.provider ?? undefined;
-  const stamps = messages.map(stamp);
+  const stamps = history.map(stamp);
   const unseen = new Set(paused ? [] : await engine.unseen(session, stamps));
-  const fresh = messages.flatMap((message, index) =>
+  const fresh = history.flatMap((message, index) =>
     unseen.has(index) ? [{ index, json: archivable(sdk, message) }] : [],
   );
 
@@ -91,16 +124,15 @@ async function planView(
     canRecall: canRecall(params),
     paused,
   });
-  rememberView(session.key, stamps, parts);
-  if (paused) return { messages, estimatedTokens: estimateTokens(messages) };
-  return { messages: parts ? render(parts, messages) : messages, estimatedTokens };
-}
+  if (!parts) {
+    forgetView(session.key);
+    // While paused, the engine has not read the newest messages.
+    return paused ? measured(history) : { messages: history, estimatedTokens };
+  }
 
-function fallbackView(params: AssembleParams, paused: boolean): View {
-  const { messages: original, sessionKey, sessionId, tokenBudget = Infinity } = params;
-  const mayFold = !paused && canRecall(params) && estimateTokens(original) > tokenBudget;
-  const messages = (mayFold && lastGoodView(sessionKey ?? sessionId, original)) || original;
-  return { messages, estimatedTokens: estimateTokens(messages) };
+  const messages = render(parts, history);
+  rememberView(session.key, messages, stamps);
+  return { messages, estimatedTokens };
 }
 
 function archiveTurn({ engine, session, sdk }: Turn, committed: AgentMessage[]): Promise<void> {
@@ -110,6 +142,10 @@ function archiveTurn({ engine, session, sdk }: Turn, committed: AgentMessage[]):
     messages: messages.map((message) => archivable(sdk, message)),
     now: Date.now(),
   });
+}
+
+function measured(messages: AgentMessage[]): View {
+  return { messages, estimatedTokens: estimateTokens(messages) };
 }
 
 function canRecall({ availableTools }: AssembleParams): boolean {

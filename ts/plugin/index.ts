@@ -1,14 +1,18 @@
 // The OpenClaw plugin's entry: registers each handler, and does no other work.
 //
-// It imports no npm package, since a plugin installed from a folder has none.
+// Nothing that it imports may need an npm package: a plugin installed from a folder has none.
 
 import { outputCapInEffect } from "../host/output-cap.js";
 import type { PluginApi } from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL } from "../package.js";
+import { OUTPUT_CAP_KEY } from "../setup/changes.js";
+import { receiptFile } from "../setup/records.js";
 import { createContextEngine } from "./context-engine.js";
+import { registerLifecycle } from "./lifecycle.js";
 import { createMiddleware } from "./middleware.js";
 import { createRecallTool } from "./recall-tool.js";
 import { Runtime } from "./runtime.js";
+import { registerSlashCommand } from "./slash-command.js";
 
 export default {
   id: PLUGIN_ID,
@@ -16,10 +20,54 @@ export default {
 
   register(api: PluginApi): void {
     const runtime = new Runtime(api);
+    registerCommandLine(runtime);
+    // In these modes the host wants only descriptions, and `api.runtime` throws.
+    if (api.registrationMode === "cli-metadata" || api.registrationMode === "setup-only") return;
+
     api.registerContextEngine(PLUGIN_ID, ({ config }) => createContextEngine(runtime, config));
     api.registerTool((context) => createRecallTool(runtime, context), { name: RECALL_TOOL });
-    if (outputCapInEffect()) {
+    const reducesToolOutput = mayReduceToolOutput(runtime);
+    if (reducesToolOutput) {
       api.registerAgentToolResultMiddleware(createMiddleware(runtime), { runtimes: ["openclaw"] });
     }
+    registerSlashCommand(runtime);
+    registerLifecycle(runtime, reducesToolOutput);
   },
 };
+
+function mayReduceToolOutput(runtime: Runtime): boolean {
+  try {
+    const capWrittenAt = receiptFile.read(runtime.dir)?.[OUTPUT_CAP_KEY.key]?.at;
+    return outputCapInEffect(capWrittenAt);
+  } catch (error) {
+    runtime.noteFault("start", error);
+    return false;
+  }
+}
+
+/** Hands everything after `openclaw tokenranger` to the parser that the `tokenranger` bin uses. */
+function registerCommandLine(runtime: Runtime): void {
+  const { api } = runtime;
+  const description = "Set up and inspect the TokenRanger context compressor";
+  api.registerCli(
+    ({ program }) => {
+      program
+        .command(PLUGIN_ID)
+        .description(description)
+        .helpOption(false)
+        .allowUnknownOption()
+        .argument("[arguments...]")
+        .action(async (args: string[]) => {
+          const { main } = await import("../cli/main.js");
+          const { dir, settings } = runtime;
+          process.exitCode = await main(args, { dir, settings, api });
+        });
+    },
+    // Output is often piped, so the host's own messages must stay out of it.
+    {
+      descriptors: [
+        { name: PLUGIN_ID, description, hasSubcommands: true, machineOutput: () => true },
+      ],
+    },
+  );
+}

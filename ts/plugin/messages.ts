@@ -40,8 +40,8 @@ const IDENTIFIERS = new Set([
 
 /** A cheap identity for a message, the same on every turn. */
 export function stamp(hostMessage: AgentMessage): string {
-  const { role, timestamp, toolCallId, content, summary } = hostMessage as Message;
-  const blocks: Block[] = Array.isArray(content) ? content : [{ text: content ?? summary }];
+  const { role, timestamp, toolCallId } = hostMessage as Message;
+  const blocks = blocksOf(hostMessage);
 
   // The host may trim an old result, which must not make it another message.
   if (role === "toolResult") {
@@ -55,6 +55,16 @@ export function stamp(hostMessage: AgentMessage): string {
   const head = texts[0]?.slice(0, STAMP_EDGE) ?? "";
   const tail = texts.at(-1)?.slice(-STAMP_EDGE) ?? "";
   return `${role}|${timestamp}|${length}|${head}|${tail}`;
+}
+
+/** The number of characters in a message's text blocks. */
+export function textLength(message: AgentMessage): number {
+  return blocksOf(message).reduce((sum, block) => sum + (block.text?.length ?? 0), 0);
+}
+
+function blocksOf(message: AgentMessage): Block[] {
+  const { content, summary } = message as Message;
+  return Array.isArray(content) ? content : [{ text: content ?? summary }];
 }
 
 /** False for the host's own records, which are committed with a turn but never sent. */

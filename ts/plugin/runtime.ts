@@ -73,7 +73,7 @@ export class Runtime {
 
   /** Whether this session's text is to be left alone. */
   isOff(ids: SessionIds): boolean {
-    return !this.enabled || this.isPaused(ids);
+    return !this.enabled || this.isPaused(ids) || isHousekeeping(ids);
   }
 
   /** The engine, under the current settings. Throws if the addon or the settings are unusable. */
@@ -132,7 +132,13 @@ export class Runtime {
   }
 }
 
-function keyOf({ sessionKey, sessionId }: SessionIds): string {
+/** Whether this is one of the host's own throwaway runs, such as its request for notes. */
+export function isHousekeeping(ids: SessionIds): boolean {
+  return /^agent:[^:]+:internal-session-effects:/.test(keyOf(ids));
+}
+
+/** A session's lasting name. Its id changes with each rewind. */
+export function keyOf({ sessionKey, sessionId }: SessionIds): string {
   return sessionKey ?? sessionId ?? "";
 }
 

@@ -1,0 +1,78 @@
+// The command line, the same as `tokenranger` and as `openclaw tokenranger`.
+//
+// Exit status: 0 on success, 1 on failure, 2 on a mistake in the arguments.
+
+import { parseArgs } from "node:util";
+import { messageOf } from "../addon.js";
+import { VERSION } from "../package.js";
+import { type Arguments, asLines, type Command, type Environment, UsageError } from "./command.js";
+import { compress } from "./compress.js";
+import { setup, status, uninstall } from "./installation.js";
+import { recall } from "./recall.js";
+import { checkRules, reduce } from "./reduce.js";
+
+const COMMANDS = new Map<string, Command>([
+  ["setup", setup],
+  ["status", status],
+  ["uninstall", uninstall],
+  ["compress", compress],
+  ["reduce", reduce],
+  ["recall", recall],
+  ["check-rules", checkRules],
+]);
+
+/** Runs one command, and returns its exit status. */
+export async function main([name, ...rest]: string[], environment: Environment): Promise<number> {
+  if (name === undefined || ["help", "--help", "-h"].includes(name)) return print(overview());
+  if (name === "--version") return print(`${VERSION}\n`);
+
+  const command = COMMANDS.get(name);
+  if (!command) {
+    process.stderr.write(`tokenranger: there is no command "${name}".\n\n${overview()}`);
+    return 2;
+  }
+
+  const usage = ["Usage: tokenranger", name, command.usage, "[--json]"].filter(Boolean).join(" ");
+  try {
+    const args = parse(command, rest);
+    if (args.flags.help) return await print(asLines([usage, "", command.summary]));
+    const { data, text } = await command.run(args, environment);
+    return await print(args.flags.json ? `${JSON.stringify(data, null, 2)}\n` : text);
+  } catch (error) {
+    process.stderr.write(`tokenranger ${name}: ${messageOf(error)}\n`);
+    if (!(error instanceof UsageError)) return 1;
+    process.stderr.write(`${usage}\n`);
+    return 2;
+  }
+}
+
+function parse({ options, maxOperands = 0 }: Command, args: string[]): Arguments {
+  try {
+    const { values, positionals } = parseArgs({
+      args,
+      options: { ...options, json: { type: "boolean" }, help: { type: "boolean", short: "h" } },
+      allowPositionals: true,
+    });
+    if (positionals.length > maxOperands) {
+      throw new Error(`unexpected argument "${positionals[maxOperands]}"`);
+    }
+    const parsed: Arguments = { options: {}, flags: {}, operands: positionals };
+    for (const [name, value] of Object.entries(values)) {
+      if (typeof value === "string") parsed.options[name] = value;
+      else parsed.flags[name] = true;
+    }
+    return parsed;
+  } catch (cause) {
+    throw new UsageError(messageOf(cause), { cause });
+  }
+}
+
+function overview(): string {
+  const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`);
+  return asLines(["Usage: tokenranger COMMAND [--json] [--help]", "", ...rows]);
+}
+
+/** Waits for the write, since OpenClaw exits as soon as a command returns. */
+function print(output: string | Uint8Array): Promise<number> {
+  return new Promise((resolve) => process.stdout.write(output, () => resolve(0)));
+}
