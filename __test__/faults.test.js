@@ -1,0 +1,87 @@
+// Whatever fails inside a turn, the original text is sent and `status` says what happened.
+
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { temporaryDir } from "./support/package.js";
+import { conversation, readingTurn, testLog } from "./support/samples.js";
+import { loadPlugin } from "./support/stand-in.js";
+
+const LOG = testLog(600);
+const SMALL_WINDOW = 12_000;
+
+/** A message that cannot be written as JSON. */
+function circularMessage() {
+  const message = { role: "assistant", content: [{ type: "loop" }], timestamp: Date.now() };
+  message.content[0].self = message;
+  return message;
+}
+
+test("with an archive that cannot be written, nothing is cut", async () => {
+  const stateDir = temporaryDir();
+  writeFileSync(join(stateDir, "tokenranger"), "a file where the folder belongs");
+  const session = (await loadPlugin({ stateDir })).session("unwritable");
+  const history = conversation(12);
+
+  assert.deepEqual((await session.assemble(history, SMALL_WINDOW)).messages, history);
+  assert.equal(await session.exec("cargo test", LOG), LOG);
+  assert.deepEqual(await session.commit(history), { status: "committed" });
+  const status = await session.slash("");
+  assert.match(status, /inactive/);
+  assert.ok(status.includes(stateDir), status);
+});
+
+test("a bad setting is named, and nothing is cut", async () => {
+  const plugin = await loadPlugin({ settings: { minPromptLength: "long" } });
+  const session = plugin.session("bad-setting");
+  const history = conversation(12);
+
+  assert.deepEqual((await session.assemble(history, SMALL_WINDOW)).messages, history);
+  assert.equal(await session.exec("cargo test", LOG), LOG);
+  assert.match(await session.slash(""), /inactive[\s\S]*minPromptLength/);
+  assert.equal(plugin.warnings.filter((warning) => /minPromptLength/.test(warning)).length, 1);
+});
+
+test("a message that cannot be read is sent as it is, and shows in status", async () => {
+  const session = (await loadPlugin()).session("strange");
+  const history = [...conversation(2), circularMessage()];
+  assert.equal((await session.assemble(history)).messages, history);
+  assert.match(await session.slash(""), /last fault, in assemble/);
+});
+
+test("where the originals would overflow, a fault sends the last good view", async () => {
+  const session = (await loadPlugin()).session("overflow");
+  const history = conversation(12);
+  const folded = (await session.assemble(history, SMALL_WINDOW)).messages;
+  assert.ok(folded.length < history.length);
+
+  const since = [readingTurn(13, Date.now())[0], circularMessage()];
+  const { messages } = await session.assemble([...history, ...since], SMALL_WINDOW);
+  assert.deepEqual(messages, [...folded, ...since]);
+
+  const rewound = [...history.slice(0, -4), ...since];
+  assert.equal((await session.assemble(rewound, SMALL_WINDOW)).messages, rewound);
+});
+
+test("unknown roles, blocks and fields, and half a surrogate pair, cause no fault", async () => {
+  const session = (await loadPlugin()).session("unknown");
+  const now = Date.now();
+  const odd = [
+    { role: "user", content: "a한🙂é \ud83d", timestamp: now, colour: "teal" },
+    { role: "hologram", payload: { depth: 3 } },
+    { role: "assistant", content: [{ type: "gesture", wave: true }], timestamp: now + 1 },
+  ];
+  const { messages } = await session.assemble([...conversation(12), ...odd], SMALL_WINDOW);
+  assert.deepEqual(messages.slice(-3), odd);
+  assert.ok((await session.exec("cargo test", `\ud83d\n${LOG}`)).isWellFormed());
+  assert.match(await session.slash(""), /faults 0/);
+});
+
+test("recall answers a bad request in words, and ignores blank arguments", async () => {
+  const session = (await loadPlugin()).session("recall");
+  await session.assemble([]);
+  const [, ref] = (await session.exec("cargo test", LOG)).match(/ref=(R\d+)/);
+  assert.match(await session.recall({ ref: "R99" }), /R99/);
+  assert.match(await session.recall({ ref, lines: "", query: "", page: 0 }), /case_000001/);
+});

@@ -1,0 +1,105 @@
+// Drives the built plugin with no gateway, to inject faults and to time it.
+
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ROOT, temporaryDir } from "./package.js";
+
+// As after setup. The host's functions would otherwise read the user's own config.
+process.env.OPENCLAW_BASH_MAX_OUTPUT_CHARS = "90000";
+process.env.OPENCLAW_STATE_DIR = temporaryDir();
+
+export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), settings = {} } = {}) {
+  const warnings = [];
+  const handlers = {};
+  const config = { plugins: { slots: { contextEngine: "tokenranger" } } };
+  const keep = (name) => (handler) => Object.assign(handlers, { [name]: handler });
+  const warn = (message) => warnings.push(message);
+  const ignore = () => {};
+
+  const entry = await import(pathToFileURL(join(root, "dist", "plugin", "index.js")));
+  entry.default.register({
+    registrationMode: "full",
+    config,
+    pluginConfig: settings,
+    logger: { debug: ignore, info: ignore, warn, error: warn },
+    runtime: {
+      state: { resolveStateDir: () => stateDir },
+      agent: { session: { patchSessionEntry: ignore } },
+    },
+    registerContextEngine: (_id, factory) => keep("engine")(factory),
+    registerAgentToolResultMiddleware: keep("middleware"),
+    registerTool: keep("tool"),
+    registerCommand: keep("command"),
+    registerService: keep("service"),
+    registerCli: ignore,
+    on: ignore,
+  });
+
+  return {
+    warnings,
+    start: () => handlers.service.start(),
+    session: (name) => new Session(handlers, config, name, stateDir),
+  };
+}
+
+class Session {
+  #handlers;
+  #config;
+  #ids;
+  #cwd;
+  #calls = 0;
+
+  constructor(handlers, config, name, cwd) {
+    this.#handlers = handlers;
+    this.#config = config;
+    this.#ids = { sessionId: name, sessionKey: `agent:main:${name}` };
+    this.#cwd = cwd;
+  }
+
+  async assemble(messages, tokenBudget = 160_000) {
+    const engine = await this.#handlers.engine({ config: this.#config });
+    return engine.assemble({
+      ...this.#ids,
+      messages,
+      tokenBudget,
+      prompt: "Go on.",
+      model: "claude-sonnet-4-6",
+      runtimeSettings: { model: { provider: "anthropic" } },
+      availableTools: new Set(["exec", "read", "tokenranger_recall"]),
+    });
+  }
+
+  async commit(messages) {
+    const engine = await this.#handlers.engine({ config: this.#config });
+    return engine.commitTurn({ ...this.#ids, messages });
+  }
+
+  /** What the model would be shown of a failed command's output. */
+  async exec(command, text) {
+    this.#calls += 1;
+    const event = {
+      toolCallId: `exec${this.#calls}`,
+      toolName: "exec",
+      args: { command },
+      cwd: this.#cwd,
+      isError: false,
+      result: { content: [{ type: "text", text }], details: { status: "completed", exitCode: 1 } },
+    };
+    const { result } = (await this.#handlers.middleware(event, this.#ids)) ?? event;
+    return result.content[0].text;
+  }
+
+  async recall(args) {
+    const { content } = await this.#handlers.tool(this.#ids).execute("recall", args);
+    return content[0].text;
+  }
+
+  async slash(args) {
+    const { text } = await this.#handlers.command.handler({
+      ...this.#ids,
+      args,
+      config: this.#config,
+    });
+    return text;
+  }
+}

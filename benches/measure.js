@@ -1,0 +1,34 @@
+// Timing, and running a measurement in a process of its own.
+
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+
+/** Milliseconds that `work` takes. */
+export async function time(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export function percentile(samples, percent) {
+  return samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * percent) / 100) - 1];
+}
+
+/**
+ * The median time of each piece of work. They take turns, so that a busy machine slows them alike,
+ * and the first rounds only warm them up.
+ */
+export async function medians(rounds, ...works) {
+  const warmUp = Math.ceil(rounds / 5);
+  const samples = works.map(() => []);
+  for (let round = 0; round < warmUp + rounds; round++) {
+    for (const [index, work] of works.entries()) samples[index].push(await time(() => work(round)));
+  }
+  return samples.map((times) => percentile(times.slice(warmUp), 50));
+}
+
+/** The JSON that a script in this folder prints. */
+export function inFreshProcess(script, ...args) {
+  const command = ["--expose-gc", join(import.meta.dirname, script), ...args.map(String)];
+  return JSON.parse(execFileSync(process.execPath, command, { encoding: "utf8" }));
+}
