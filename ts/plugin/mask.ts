@@ -16,6 +16,15 @@ export function mask(sdk: Sdk, text: string): string {
   return isJson(text) ? maskJson(sdk, text) : maskPlain(sdk, text);
 }
 
+/** A copy of `value` in which every string is masked. */
+export function maskStrings(sdk: Sdk, value: unknown): unknown {
+  if (typeof value === "string") return mask(sdk, value);
+  if (Array.isArray(value)) return value.map((item) => maskStrings(sdk, item));
+  if (value === null || typeof value !== "object") return value;
+  const masked = Object.entries(value).map(([key, item]) => [key, maskStrings(sdk, item)]);
+  return Object.fromEntries(masked);
+}
+
 function maskPlain(sdk: Sdk, text: string): string {
   return sdk.maskForModel(text).replace(ENVIRONMENT_LINE, (line) => sdk.maskForLogs(line));
 }

@@ -6,7 +6,7 @@
 import { type Native, toJson } from "../addon.js";
 import type { Sdk } from "../host/sdk.js";
 import type { AgentMessage } from "../host/types.js";
-import { mask } from "./mask.js";
+import { maskStrings } from "./mask.js";
 
 /** What all roles may have in common. The host adds roles freely, so nothing is relied on. */
 interface Message {
@@ -86,20 +86,11 @@ function withoutImageData(block: Block): Block {
 }
 
 function maskFields(sdk: Sdk, fields: object): object {
-  return mapValues(fields, (value, key) =>
+  const masked = Object.entries(fields).map(([key, value]) => [
+    key,
     IDENTIFIERS.has(key) ? value : maskStrings(sdk, value),
-  );
-}
-
-function maskStrings(sdk: Sdk, value: unknown): unknown {
-  if (typeof value === "string") return mask(sdk, value);
-  if (Array.isArray(value)) return value.map((item) => maskStrings(sdk, item));
-  if (value && typeof value === "object") return mapValues(value, (item) => maskStrings(sdk, item));
-  return value;
-}
-
-function mapValues(object: object, change: (value: unknown, key: string) => unknown): object {
-  return Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item, key)]));
+  ]);
+  return Object.fromEntries(masked);
 }
 
 /** The messages that the engine's plan stands for. */

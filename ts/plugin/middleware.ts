@@ -5,7 +5,7 @@
 import { toJson } from "../addon.js";
 import type { Middleware, ToolResultEvent } from "../host/types.js";
 import { RECALL_TOOL } from "../package.js";
-import { mask } from "./mask.js";
+import { mask, maskStrings } from "./mask.js";
 import type { Runtime, Turn } from "./runtime.js";
 
 const FAILED_EXIT_LINE = /\(Command exited with code (?!0\))-?\d+\)\s*$/;
@@ -21,7 +21,7 @@ export function createMiddleware(runtime: Runtime): Middleware {
 async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEvent) {
   const content = [...event.result.content];
   const call = { id: event.toolCallId, cwd: event.cwd, now: Date.now() };
-  const args = mask(sdk, toJson(event.args ?? {}));
+  const args = toJson(maskStrings(sdk, event.args ?? {}));
   let changed = false;
 
   for (const [index, block] of content.entries()) {

@@ -125,7 +125,7 @@ export class Runtime {
     try {
       this.engine().noteFault(stage, messageOf(error), Date.now());
     } catch (noEngine) {
-      const warning = `${PLUGIN_ID}: compressing nothing, because ${messageOf(noEngine)}`;
+      const warning = `compressing nothing, because ${messageOf(noEngine)}`;
       if (warning !== this.#shared.lastWarning) log(this.#shared, "warn", warning);
       this.#shared.lastWarning = warning;
     }
@@ -149,7 +149,7 @@ function isFromEngine(error: unknown): boolean {
 
 function log({ logger }: Shared, level: string, message: string): void {
   try {
-    logger[level as keyof typeof logger]?.(message);
+    logger[level as keyof typeof logger]?.(`${PLUGIN_ID}: ${message}`);
   } catch {
     // A logger outlives its registration when the plugin is reloaded. A throw from the addon's
     // callback would be an uncaught exception in the gateway.
