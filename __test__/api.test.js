@@ -72,7 +72,7 @@ test("compress leaves alone what is under minPromptLength", async () => {
 test("bad input is rejected with its cause", async () => {
   await assert.rejects(compress([], { minPromptLength: -1 }), /minPromptLength/);
   await assert.rejects(compress([], { minPromtLength: 1 }), /minPromtLength/);
-  await assert.rejects(compress("hello"), /array|list/);
+  await assert.rejects(compress("hello"), /array of messages/);
   await assert.rejects(reduce("text", { toolOutput: "extreme" }), /toolOutput/);
   await assert.rejects(reduce({ output: "text" }), /`text` is a string/);
 });

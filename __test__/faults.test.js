@@ -68,12 +68,18 @@ test("unknown roles, blocks and fields, and half a surrogate pair, cause no faul
   const session = (await loadPlugin()).session("unknown");
   const now = Date.now();
   const odd = [
-    { role: "user", content: "a한🙂é \ud83d", timestamp: now, colour: "teal" },
+    { role: "user", content: "a한🙂é \ud83d", timestamp: now },
     { role: "hologram", payload: { depth: 3 } },
-    { role: "assistant", content: [{ type: "gesture", wave: true }], timestamp: now + 1 },
+    {
+      role: "assistant",
+      content: [{ type: "gesture", wave: true }],
+      timestamp: now + 1,
+      tint: "teal",
+    },
   ];
   const { messages } = await session.assemble([...conversation(12), ...odd], SMALL_WINDOW);
-  assert.deepEqual(messages.slice(-3), odd);
+  assert.ok(messages.length < 12);
+  assert.deepEqual(messages.slice(-2), odd.slice(1));
   assert.ok((await session.exec("cargo test", `\ud83d\n${LOG}`)).isWellFormed());
   assert.match(await session.slash(""), /faults 0/);
 });

@@ -42,6 +42,7 @@ export async function compress<Message>(
   messages: readonly Message[],
   options: Settings = {},
 ): Promise<Compressed<Message>> {
+  if (!Array.isArray(messages)) throw new TypeError("compress() takes an array of messages");
   return JSON.parse(await addon().compress(toJson(messages), toJson(options)));
 }
 

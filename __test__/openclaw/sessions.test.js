@@ -92,13 +92,14 @@ test("sessions in OpenClaw", async (t) => {
     const task = "Report on the failing test.";
     const spawn = { id: "sessions_spawn", args: { task, context: "fork" } };
     const childRequests = scenario.expectOf(task, { call: recall(original) }, { text: "Found." });
-    const announcement = scenario.expectOf("subagent_announce", { text: "Thanks." });
+    const before = scenario.requests.length;
     await scenario.turn(MAIN, "Delegate it.", { name: "tool_call", args: spawn });
     const child = await until("the sub-agent", () => childRequests[1]);
     child.assertValid();
     assert.match(child.text, /Juniper/);
     assert.match(child.result, /case_000042/);
-    await until("its report", () => announcement[0]);
+    // Two requests each, then one in which the parent hears the result.
+    await until("its report", () => scenario.requests.length >= before + 5);
     await scenario.idle(MAIN);
   });
 
@@ -172,7 +173,7 @@ test("sessions in OpenClaw", async (t) => {
   );
 
   await t.test("an incognito session is compressed in memory only", async () => {
-    const { key } = await gateway.call("sessions.create", { incognito: true });
+    const { key } = await gateway.call("sessions.create", { agentId: "main", incognito: true });
     const command = exec("echo the canary is 71; sh run-tests.sh");
     const { result } = await scenario.turn(key, "The surprise is a kayak.", command);
     assert.match(await recalled(key, { ref: result.match(/ref=(R\d+)/)[1] }), /canary is 71/);

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { ROOT, temporaryDir } from "./package.js";
 
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 120_000;
 
 // The client would otherwise keep its own state in the user's OpenClaw folder.
 process.env.OPENCLAW_STATE_DIR = temporaryDir();

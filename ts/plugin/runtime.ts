@@ -84,10 +84,15 @@ export class Runtime {
     if (known?.settings === settings) return known.engine;
 
     if (shared.engines.size === 0) addon().setLogger((level, text) => log(shared, level, text));
-    const engine = known?.engine ?? new (addon().Engine)(dir, toJson(settings));
-    known?.engine.configure(toJson(settings));
-    shared.engines.set(dir, { engine, settings });
-    return engine;
+    try {
+      const engine = known?.engine ?? new (addon().Engine)(dir, toJson(settings));
+      known?.engine.configure(toJson(settings));
+      shared.engines.set(dir, { engine, settings });
+      return engine;
+    } catch (cause) {
+      // Thrown anew, so as not to pass for a fault that the engine has recorded.
+      throw new Error(messageOf(cause), { cause });
+    }
   }
 
   async open(ids: SessionIds): Promise<Turn> {
