@@ -78,7 +78,7 @@ test("reduce --level off is byte-exact, even for what is not UTF-8", () => {
 });
 
 test("check-rules counts good rules, and names a bad file", () => {
-  const builtIn = tokenranger(["check-rules", join(ROOT, "src", "reduce", "rules"), "--json"]);
+  const builtIn = tokenranger(["check-rules", join(ROOT, "rules"), "--json"]);
   assert.ok(JSON.parse(builtIn.stdout).some(({ rules }) => rules > 0));
 
   assert.match(tokenranger(["check-rules"]).stdout, /no rule files/);
