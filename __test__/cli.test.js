@@ -58,6 +58,7 @@ test("a file that cannot be compressed is named, with the cause", () => {
     [broken, /line 2/],
     ["absent.json", /no such file/],
     [".", /directory/],
+    ["/dev/zero", /limit of 200 MB/],
   ]) {
     const { status, stdout, stderr } = tokenranger(["compress", file]);
     assert.deepEqual([status, stdout], [1, ""]);

@@ -29,6 +29,7 @@ export async function medians(rounds, ...works) {
 
 /** The JSON that a script in this folder prints. */
 export function inFreshProcess(script, ...args) {
-  const command = ["--expose-gc", join(import.meta.dirname, script), ...args.map(String)];
-  return JSON.parse(execFileSync(process.execPath, command, { encoding: "utf8" }));
+  const node = [process.execPath, "--expose-gc", join(import.meta.dirname, script), ...args];
+  // Through a shell, because a direct child inherits this process's peak memory as its own.
+  return JSON.parse(execFileSync("sh", ["-c", '"$@"; exit', "sh", ...node], { encoding: "utf8" }));
 }

@@ -179,8 +179,14 @@ test("the plugin in OpenClaw", async (t) => {
 
   await t.test("uninstall undoes setup, gives back the slot and keeps the archive", async () => {
     const { archive } = await scenario.status();
-    await gateway.stop();
-    assert.ok((await gateway.openclaw("tokenranger", "uninstall")).includes(gateway.archiveDir));
+    await gateway.untilItPrints(/\[gateway\] ready/, async () => {
+      assert.ok((await gateway.openclaw("tokenranger", "uninstall")).includes(gateway.archiveDir));
+    });
+    await gateway.connect();
+    const { result } = await scenario.turn(MAIN, "Run the tests.", RUN_TESTS);
+    assert.equal(result, `${LOG}\n(Command exited with code 1)`);
+    await assertLongFailureIsShown("agent:main:after-uninstall");
+
     assert.equal(gateway.config.plugins.slots?.contextEngine, undefined);
     assert.deepEqual(gateway.config.env, beforeSetup.env);
     assert.deepEqual(gateway.config.agents.defaults, beforeSetup.agents.defaults);

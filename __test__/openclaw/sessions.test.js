@@ -186,7 +186,10 @@ test("sessions in OpenClaw", async (t) => {
     const { result, tools } = await scenario.turn("agent:bare:main", "Run the tests.", RUN_TESTS);
     assert.ok(!tools.some(({ name }) => name === "tokenranger_recall"));
     assert.equal(result, `${LOG}\n(Command exited with code 1)`);
-    assert.match(await gateway.send(MAIN, "/tokenranger"), /Left alone:.*recall/);
+    assert.match(
+      await gateway.send(MAIN, "/tokenranger"),
+      /may not call tokenranger_recall.*\n.*alsoAllow/,
+    );
   });
 
   await t.test("a deleted session's text goes with it", async () => {

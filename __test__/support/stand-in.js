@@ -37,7 +37,7 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
 
   return {
     warnings,
-    start: () => handlers.service.start(),
+    start: () => handlers.service.start({ config }),
     session: (name) => new Session(handlers, config, name, stateDir),
   };
 }

@@ -1,10 +1,10 @@
 // `tokenranger compress`: shows what a saved conversation folds to.
 
-import { readFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
+import { createReadStream } from "node:fs";
 import { addon, messageOf, toJson } from "../addon.js";
 import type { Compressed } from "../index.js";
 import { asLines, type Command, UsageError } from "./command.js";
+import { readInput } from "./input.js";
 
 /** What the three forms of message have that is worth printing. */
 interface Message {
@@ -23,7 +23,7 @@ export const compress: Command = {
     const native = addon();
     const settingsJson = native.resolveSettings(toJson({ ...settings, enabled: true }));
     try {
-      const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file));
+      const bytes = await readInput(file === "-" ? process.stdin : createReadStream(file));
       const data = JSON.parse(await native.compressTranscript(bytes, settingsJson));
       return { data, text: describe(data) };
     } catch (cause) {

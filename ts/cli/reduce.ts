@@ -2,10 +2,10 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { addon, messageOf } from "../addon.js";
 import { type Reduced, type ReduceOptions, reduce as reduceOutput } from "../index.js";
 import { asLines, type Command, UsageError } from "./command.js";
+import { readInput } from "./input.js";
 
 const LEVELS = ["off", "minimal", "balanced", "aggressive"];
 
@@ -29,7 +29,7 @@ export const reduce: Command = {
       throw new UsageError(`there is no level "${level}"`);
     }
     if (process.stdin.isTTY) throw new UsageError("pipe a command's output into it");
-    const input = await buffer(process.stdin);
+    const input = await readInput(process.stdin);
     const text = new TextDecoder().decode(input);
     const options = { ...settings, enabled: true, toolOutput: level ?? settings.toolOutput };
     const reduced = await reduceOutput(

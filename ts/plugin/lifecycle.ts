@@ -2,6 +2,7 @@
 
 import { loadSdk } from "../host/sdk.js";
 import { PLUGIN_ID } from "../package.js";
+import { ENGINE_SLOT, readKey } from "../setup/changes.js";
 import { gatewayFile } from "../setup/records.js";
 import { forgetView } from "./fallback.js";
 import { keyOf, type Runtime } from "./runtime.js";
@@ -13,7 +14,8 @@ export function registerLifecycle(runtime: Runtime, reducesToolOutput: boolean):
   // Services run only in the gateway, so this is how `status` knows that one has the plugin.
   runtime.api.registerService({
     id: PLUGIN_ID,
-    async start() {
+    async start({ config }) {
+      runtime.displaced = !ENGINE_SLOT.accepts(readKey(config, ENGINE_SLOT.key));
       try {
         gatewayFile.write(runtime.dir, { pid: process.pid, reducesToolOutput });
         // Loaded now, so that the first turn does not wait and a broken install is logged at once.

@@ -19,6 +19,8 @@ interface Shared {
   engines: Map<string, { engine: Native.Engine; settings: object }>;
   /** Keys of the sessions in which `/tokenranger no` was said. */
   paused: Set<string>;
+  /** Whether the gateway uses another context engine, as it does after `uninstall`. */
+  displaced?: boolean;
   lastWarning?: string;
 }
 
@@ -62,6 +64,10 @@ export class Runtime {
     this.#shared.settings = { ...this.settings, enabled };
   }
 
+  set displaced(displaced: boolean) {
+    this.#shared.displaced = displaced;
+  }
+
   isPaused(ids: SessionIds): boolean {
     return this.#shared.paused.has(keyOf(ids));
   }
@@ -73,7 +79,7 @@ export class Runtime {
 
   /** Whether this session's text is to be left alone. */
   isOff(ids: SessionIds): boolean {
-    return !this.enabled || this.isPaused(ids) || isHousekeeping(ids);
+    return !this.enabled || this.#shared.displaced || this.isPaused(ids) || isHousekeeping(ids);
   }
 
   /** The engine, under the current settings. Throws if the addon or the settings are unusable. */

@@ -4,7 +4,7 @@
 
 import { addon, messageOf, type Native, toJson } from "../addon.js";
 import type { HostConfig } from "../host/types.js";
-import { VERSION } from "../package.js";
+import { RECALL_TOOL, VERSION } from "../package.js";
 import { CHANGES, ENGINE_SLOT, OUTPUT_CAP_KEY, readKey } from "./changes.js";
 import { gatewayFile } from "./records.js";
 
@@ -34,6 +34,8 @@ export interface Installation {
   liveEngine?: () => Native.Engine;
 }
 
+/** The engine's reason for a skip, where there is a remedy to give. */
+const NO_RECALL_TOOL = "the agent has no recall tool";
 const SETUP = "Run: openclaw tokenranger setup";
 export const RESTART = "openclaw gateway restart";
 
@@ -75,6 +77,14 @@ async function checkEngine(status: Status, installation: Installation): Promise<
     status.problems.push({ cause: `Text is passed on unchanged: ${messageOf(error)}` });
   }
 
+  if (status.health?.skips[NO_RECALL_TOOL]) {
+    status.warnings.push({
+      cause: `Nothing is cut for an agent that may not call ${RECALL_TOOL}, and one may not.`,
+      remedy:
+        "Add it to tools.alsoAllow (in a sandbox, tools.sandbox.tools.alsoAllow), " +
+        "and take it off any deny list.",
+    });
+  }
   const fault = status.health?.lastFault;
   if (fault) {
     const when = new Date(fault.at).toISOString();
