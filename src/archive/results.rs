@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Archive, ConversationId};
 use crate::conversation::ToolResult;
@@ -52,6 +52,28 @@ pub(super) fn inherit(db: &Connection, id: ConversationId, result: &ToolResult) 
     for number in numbers_cited(&result.text) {
         db.prepare_cached(copy)?.execute(params![id.0, result.call_id, number, &*result.text])?;
         db.prepare_cached(reserve)?.execute(params![id.0, number])?;
+    }
+    Ok(())
+}
+
+/// Puts what `with` makes of each original in the place of its reduction in `result`.
+pub(super) fn replace(
+    db: &Connection,
+    id: ConversationId,
+    result: &mut ToolResult,
+    with: impl Fn(&str) -> &str,
+) -> Result<()> {
+    let mut query = db.prepare_cached(
+        "SELECT shown, original FROM results
+         WHERE conversation = ? AND number = ? AND call_id = ? AND original IS NOT NULL",
+    )?;
+    for number in numbers_cited(&result.text) {
+        let found = query.query_row(params![id.0, number, result.call_id], |row| {
+            <(String, String)>::try_from(row)
+        });
+        if let Some((shown, original)) = found.optional()? {
+            result.text = result.text.replacen(&shown, with(&original), 1).into();
+        }
     }
     Ok(())
 }

@@ -51,6 +51,8 @@ pub(crate) struct Fold {
     pub covered: usize,
     /// A hash of those messages' numbers.
     fingerprint: u64,
+    /// The highest of them.
+    newest: u32,
     /// The view's size, estimated.
     pub tokens: usize,
 }
@@ -81,7 +83,8 @@ impl Fold {
             Part::Digest { text, .. } => estimate_tokens(text),
         };
         let tokens = view.iter().map(size).sum();
-        Some(Self { view, covered, fingerprint: fingerprint(&history[..covered]), tokens })
+        let newest = history[..covered].iter().map(|record| record.number).max()?;
+        Some(Self { view, covered, newest, fingerprint: fingerprint(&history[..covered]), tokens })
     }
 
     /// Whether `history` still starts with the messages that were folded.
@@ -94,11 +97,12 @@ impl Fold {
         self.view.iter().cloned().chain((self.covered..length).map(Part::whole)).collect()
     }
 
-    /// Whether the digest has `passage` word for word.
-    pub fn quotes(&self, passage: &str) -> bool {
-        self.view
-            .iter()
-            .any(|part| matches!(part, Part::Digest { text, .. } if text.contains(passage)))
+    /// Whether the model can see `passage` of that original: it is not folded, or is quoted.
+    pub fn shows(&self, source: Reference, passage: &str) -> bool {
+        let quotes =
+            |part: &Part| matches!(part, Part::Digest { text, .. } if text.contains(passage));
+        matches!(source, Reference::Message(number) if number > self.newest)
+            || self.view.iter().any(quotes)
     }
 }
 

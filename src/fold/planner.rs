@@ -27,8 +27,7 @@ const TURNS_TO_PREDICT_FROM: usize = 8;
 
 /// The most tokens that a digest may have, given the host's budget for the history.
 pub(crate) fn digest_bound(budget: Option<usize>) -> usize {
-    let bound = DIGEST_BOUND;
-    budget.map_or(bound, |budget| bound.min((budget as f64 * DIGEST_SHARE) as usize))
+    budget.map_or(DIGEST_BOUND, |budget| DIGEST_BOUND.min((budget as f64 * DIGEST_SHARE) as usize))
 }
 
 /// The state of things at the start of a turn.

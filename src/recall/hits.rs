@@ -40,7 +40,9 @@ pub(super) fn search(
     if let Some(fold) = fold {
         // The best hits keep their place, so that the plain answer to a query always comes first.
         let rest = hits.get_mut(HITS_WITH_CONTEXT..).unwrap_or_default();
-        for hit in rest.iter_mut().filter(|hit| fold.quotes(hit.text)) {
+        for hit in
+            rest.iter_mut().filter(|hit| fold.shows(originals[hit.source].tag.reference, hit.text))
+        {
             hit.score *= IN_VIEW;
         }
         rest.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -5,6 +5,7 @@
 mod hits;
 mod pages;
 mod ranking;
+mod terms;
 
 use std::fmt::Write;
 use std::ops::Deref;

@@ -8,6 +8,23 @@ use crate::text::{is_filler, words};
 
 const NAME_BYTES: std::ops::RangeInclusive<usize> = 5..=160;
 
+const TIMES: &[&str] = &[
+    "yesterday",
+    "tomorrow",
+    "tonight",
+    "ago",
+    "last",
+    "next",
+    "week",
+    "weekend",
+    "month",
+    "year",
+];
+const FIRST_PERSON: &[&str] = &[
+    "i", "my", "we", "our", "ich", "mein", "wir", "je", "mon", "nous", "yo", "mi", "eu", "meu",
+    "я", "мы",
+];
+
 /// Equal texts give equal facts, so a fact that is in the digest once is not needed twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Fact(u64);
@@ -30,16 +47,58 @@ impl Fact {
 
 /// The identifiers, paths and ids in `text`: what a model has to see, because it cannot guess it.
 pub(super) fn names(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-' | '/' | '@')))
+    let is_inside = |c: char| {
+        c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-' | '/' | '@' | '%' | '\\')
+    };
+    text.split(move |c: char| !is_inside(c))
+        .filter(|token| token.len() >= *NAME_BYTES.start())
+        .flat_map(without_escapes)
         .map(|token| token.trim_end_matches(['.', '-', '/', '@']).trim_start_matches('-'))
         .map(|token| token.strip_prefix("//").or(token.strip_prefix("...")).unwrap_or(token))
+        .map(without_line_number)
         .filter(|token| NAME_BYTES.contains(&token.len()) && is_name(token.as_bytes()))
+}
+
+/// A search prints a line near a hit as `main.go-41-func` or `41-func`.
+fn without_line_number(token: &str) -> &str {
+    let is_number = |text: &str| text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let ends_in_extension = |text: &str| {
+        text.rsplit_once('.')
+            .is_some_and(|(_, end)| end.bytes().all(|byte| byte.is_ascii_lowercase()))
+    };
+    let after_file =
+        token.match_indices('-').map(|(at, _)| token.split_at(at)).find(|(file, rest)| {
+            ends_in_extension(file) && rest[1..].split('-').next().is_some_and(is_number)
+        });
+    match (after_file, token.split_once('-')) {
+        (Some((file, _)), _) => file,
+        (None, Some((number, word)))
+            if is_number(number) && word.bytes().all(|byte| byte.is_ascii_alphabetic()) =>
+        {
+            word
+        }
+        _ => token,
+    }
+}
+
+/// Splits at escapes such as `\n`, whose letter is no part of the name after it.
+fn without_escapes(token: &str) -> impl Iterator<Item = &str> {
+    let pieces = token.split('\\').enumerate();
+    pieces
+        .map(|(place, piece)| piece.strip_prefix(['n', 't']).filter(|_| place > 0).unwrap_or(piece))
 }
 
 fn is_name(token: &[u8]) -> bool {
     let digits = token.iter().filter(|byte| byte.is_ascii_digit()).count();
     if !token.iter().any(u8::is_ascii_alphabetic) {
         return digits >= 6 && digits == token.len();
+    }
+    // A measurement or a time, such as 44.0ms or 2026-05-14T18, or a format such as %05d.
+    let letters = token.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    let is_figure =
+        token[0].is_ascii_digit() && letters <= 2 && !token.iter().all(u8::is_ascii_alphanumeric);
+    if is_figure || token.contains(&b'%') {
+        return false;
     }
     let has_hump =
         token.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
@@ -50,7 +109,7 @@ fn is_name(token: &[u8]) -> bool {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Word {
     pub fact: Fact,
-    /// A number, or a capitalised word in mid-sentence: a date, an amount, a person, a place.
+    /// A time, a number, or a capitalised word in mid-sentence: a person, a place.
     pub is_specific: bool,
 }
 
@@ -58,8 +117,16 @@ pub(super) struct Word {
 pub(super) fn content_words(sentence: &str) -> impl Iterator<Item = Word> {
     words(sentence).enumerate().filter(|(_, word)| !is_filler(word)).map(|(place, word)| Word {
         fact: Fact::of(&word.to_lowercase()),
-        is_specific: place > 0 && word.starts_with(|c: char| c.is_numeric() || c.is_uppercase()),
+        is_specific: TIMES.iter().any(|time| time.eq_ignore_ascii_case(word))
+            || (place > 0 && word.starts_with(|c: char| c.is_numeric() || c.is_uppercase())),
     })
+}
+
+/// Whether a sentence tells of its speaker, which nobody else could have told.
+pub(super) fn is_personal(sentence: &str) -> bool {
+    words(sentence)
+        .any(|word| FIRST_PERSON.iter().any(|pronoun| pronoun.eq_ignore_ascii_case(word)))
+        || sentence.contains(['我', '私', '僕'])
 }
 
 #[cfg(test)]
@@ -68,11 +135,12 @@ mod tests {
 
     #[test]
     fn names_are_what_cannot_be_guessed() {
-        let text = "Well-known: call parseRow(src/run.ts) with RETRY_LIMIT for order 48213377, e.g. at 10.5.";
+        let text = "Well-known: call parseRow(src/run.ts) with RETRY_LIMIT for order 48213377, e.g. at 10.5, in 44.0ms\\n.";
         assert_eq!(
             names(text).collect::<Vec<_>>(),
             ["parseRow", "src/run.ts", "RETRY_LIMIT", "48213377"]
         );
+        assert_eq!(names("cmd/main.go-41-func 42-type").collect::<Vec<_>>(), ["cmd/main.go"]);
         assert_eq!(Fact::of_name("/home/app/src/run.ts"), Fact::of_name("src/run.ts"));
     }
 }

@@ -2,11 +2,15 @@
 //!
 //! Each message is studied once into [`Note`]s (`speech`, `tools`). A fold then finds what later
 //! work has superseded (`timeline`), prices what is left by how likely it is to be needed
-//! (`worth`), takes the best that fits (`select`) and prints it (`render`). Only spans of the
+//! (`worth`), takes the best that fits (`select`, `outline`) and prints it (`render`). Only spans of the
 //! originals are chosen, so no stage can invent a line.
 
+mod draft;
 mod facts;
+mod focus;
+mod information;
 mod note;
+mod outline;
 mod paths;
 mod render;
 mod select;
@@ -45,7 +49,7 @@ pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brie
         let entries = timeline.entries.iter().zip(&picks);
         let in_run = entries.filter(|(entry, _)| run.contains(&entry.position));
         render::digest(
-            in_run.filter_map(|(entry, pick)| Some((entry.note, pick.as_ref()?))),
+            in_run.filter_map(|(entry, pick)| Some((entry, pick.as_ref()?))),
             &root,
             brief.recallable,
         )

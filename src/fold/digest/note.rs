@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::facts::{Fact, Word, content_words, names};
+use serde_json::Value;
+
+use super::facts::{Fact, Word, content_words, is_personal, names};
 use crate::meter::estimate_tokens;
 use crate::reduce::signal::{Severity, severity};
 use crate::reference::Tag;
@@ -13,6 +15,8 @@ const TAG_TOKENS: usize = 9;
 const SENTENCE_BYTES: usize = 500;
 /// Longer lines of output are mostly JSON, of which a part can be enough.
 const OUTPUT_LINE_BYTES: usize = 240;
+/// A shorter line, such as a closing brace, stands all over a file.
+pub(super) const DISTINCT_LINE_BYTES: usize = 12;
 /// Stands between separate stretches of a note's text, and for what a digest leaves out.
 pub(super) const GAP: &str = "…";
 
@@ -26,6 +30,8 @@ pub(in crate::fold) struct Note {
     pub(super) label: String,
     /// The cost of the tag and the label.
     pub(super) heading_tokens: usize,
+    /// The names in the call's arguments.
+    pub(super) used: Vec<(Fact, String)>,
     pub(super) text: Arc<str>,
     pub(super) excerpts: Vec<Excerpt>,
     /// The excerpts' names and words, one excerpt after another.
@@ -74,8 +80,16 @@ pub(super) struct Excerpt {
     pub fact: Fact,
     /// Whether a blank line or a gap comes before it.
     pub starts_paragraph: bool,
+    /// Whether it is a sentence about its speaker.
+    pub is_personal: bool,
     names: Range<usize>,
     words: Range<usize>,
+}
+
+impl Excerpt {
+    pub fn is_distinct(&self) -> bool {
+        self.span.len() >= DISTINCT_LINE_BYTES
+    }
 }
 
 /// What kind of text an excerpt is.
@@ -104,17 +118,30 @@ impl Note {
         text: Arc<str>,
     ) -> Self {
         let heading_tokens = TAG_TOKENS + estimate_tokens(&label);
+        let used = owned_names(&label);
         Self {
             tag,
             at,
             kind,
             label,
             heading_tokens,
+            used,
             text,
             excerpts: vec![],
             names: vec![],
             words: vec![],
         }
+    }
+
+    /// Takes in the names of a call that is too long for its label.
+    pub(super) fn with_arguments(mut self, arguments: &Value) -> Self {
+        match arguments {
+            Value::String(text) => self.used.extend(owned_names(text)),
+            Value::Array(items) => return items.iter().fold(self, Self::with_arguments),
+            Value::Object(fields) => return fields.values().fold(self, Self::with_arguments),
+            _ => {}
+        }
+        self
     }
 
     /// Divides the text into sentences, and lines where it is fenced as code.
@@ -142,6 +169,11 @@ impl Note {
             slices(line, OUTPUT_LINE_BYTES)
                 .for_each(|text| note.add(text, Form::Output(severity(text))));
         })
+    }
+
+    /// The cost of showing all of it.
+    pub(super) fn tokens(&self) -> usize {
+        self.heading_tokens + self.excerpts.iter().map(|excerpt| excerpt.tokens).sum::<usize>()
     }
 
     pub(super) fn names_in(&self, excerpt: &Excerpt) -> &[Name] {
@@ -185,9 +217,14 @@ impl Note {
             tokens: 1 + estimate_tokens(text),
             fact: Fact::of(text),
             starts_paragraph: since_last.matches('\n').count() > 1,
+            is_personal: form == Form::Prose && is_personal(text),
             names: first_name..self.names.len(),
             words: first_word..self.words.len(),
             span,
         });
     }
+}
+
+fn owned_names(text: &str) -> Vec<(Fact, String)> {
+    names(text).map(|name| (Fact::of_name(name), name.to_owned())).collect()
 }

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use super::draft::Pick;
 use super::note::{Form, GAP, Kind, Note};
 use super::paths::{MARK, Root};
-use super::select::Pick;
+use super::timeline::Entry;
 use crate::reference::{date_of, defuse};
 
 /// The frame, the line about paths and a few dates.
@@ -17,13 +18,14 @@ const HOW_TO_RECALL: &str =
 const CLOSING: &str = "</conversation-record>";
 
 pub(super) fn digest<'a>(
-    entries: impl Iterator<Item = (&'a Note, &'a Pick<'a>)>,
+    entries: impl Iterator<Item = (&'a Entry<'a>, &'a Pick<'a>)>,
     root: &Root,
     recallable: bool,
 ) -> String {
     let mut log = String::new();
     let mut today = None;
-    for (note, pick) in entries {
+    for (entry, pick) in entries {
+        let note = entry.note;
         if let Some(date) =
             note.at.and_then(date_of).filter(|&date| today.replace(date) != Some(date))
         {
@@ -34,7 +36,7 @@ pub(super) fn digest<'a>(
         if is_speech(note) && left_out.any(|(excerpt, _)| excerpt.form == Form::Code) {
             tag.flags.insert(0, "code");
         }
-        let _ = writeln!(log, "{tag}{}", defuse(&entry(note, pick, root)));
+        let _ = writeln!(log, "{tag}{}", defuse(&body(entry, pick, root)));
     }
     let recall = if recallable { HOW_TO_RECALL } else { "" };
     let folder = root
@@ -45,10 +47,14 @@ pub(super) fn digest<'a>(
 }
 
 /// All that follows the tag.
-fn entry(note: &Note, pick: &Pick, root: &Root) -> String {
+fn body(entry: &Entry, pick: &Pick, root: &Root) -> String {
+    let note = entry.note;
     let mut text = String::new();
     if !note.label.is_empty() {
         text.extend([" ", &root.shorten(&note.label)]);
+    }
+    if entry.is_superseded && matches!(note.kind, Kind::Call { failed: true, .. }) {
+        text.push_str(" (tried again later)");
     }
     let mut end = None;
     let shown = note.excerpts.iter().zip(&pick.excerpts).filter(|(_, shown)| **shown);
@@ -68,7 +74,8 @@ fn entry(note: &Note, pick: &Pick, root: &Root) -> String {
         text.extend([if is_speech(note) { " " } else { "\n" }, GAP]);
     }
     if !pick.names.is_empty() {
-        let names: Vec<_> = pick.names.iter().map(|name| root.shorten(name)).collect();
+        let mut names: Vec<_> = pick.names.iter().map(|name| root.shorten(name)).collect();
+        names.sort_unstable();
         let place = if note.path().is_some() { "in this file" } else { "mentions" };
         let _ = write!(
             text,

@@ -1,34 +1,32 @@
 //! Chooses what goes into the digest: the user's words, then whatever is worth most for its
 //! tokens, and last the names that nothing chosen has shown.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use ordered_float::OrderedFloat;
 
-use super::facts::{Fact, names};
-use super::note::{Form, Kind, Name};
+use super::draft::{Draft, Pick};
+use super::note::{Form, Kind, Yield};
+use super::outline;
 use super::speech::sets_a_rule;
 use super::timeline::{Entry, Timeline};
 use super::worth::Worth;
 
 /// A longer message is mostly pasted material, and is excerpted like any other text.
 const SHORT_PROMPT_CHARS: usize = 2_500;
-/// The share of the digest in which the latest small talk is kept whole.
-const SMALL_TALK_SHARE: f32 = 0.2;
+/// The share of the digest in which the user's latest small talk is kept whole, once all of it
+/// is more than three times that.
+const SMALL_TALK_SHARE: f32 = 0.1;
 /// The share of the digest that excerpts leave for names, where there was work.
-const NAMES_SHARE: f32 = 0.25;
+const NAMES_SHARE: f32 = 0.4;
 /// Code is chosen by the paragraph, within these many lines.
 const BLOCK_LINES: Range<usize> = 3..12;
-
-/// What is shown of one entry.
-#[derive(Debug)]
-pub(super) struct Pick<'a> {
-    /// For each of its excerpts, whether it is shown.
-    pub excerpts: Vec<bool>,
-    pub names: Vec<&'a str>,
-}
+/// So is the agent's report on its work, up to this many sentences.
+const PARAGRAPH_SENTENCES: usize = 6;
+const SHORT_OUTPUT_BYTES: usize = 400;
+const SHORT_DATA_BYTES: usize = 1_200;
 
 /// For each entry of the timeline, what is shown of it, in at most `bound` tokens together.
 pub(super) fn select<'a>(
@@ -36,247 +34,168 @@ pub(super) fn select<'a>(
     worth: &Worth,
     bound: usize,
 ) -> Vec<Option<Pick<'a>>> {
-    let entries = timeline.entries.as_slice();
-    let picks = entries.iter().map(|_| None).collect();
-    let mut selection = Selection {
-        entries,
-        worth,
-        picks,
-        room: bound,
-        shown: FxHashSet::default(),
-        told: FxHashSet::default(),
-    };
-    for entry in entries.iter().filter(|entry| !entry.is_folded) {
-        selection.mark_shown(entry, 0..entry.note.excerpts.len());
-    }
-    selection.take_instructions();
-    selection.take_small_talk((bound as f32 * SMALL_TALK_SHARE) as usize);
-    let has_work = entries.iter().any(|entry| entry.is_work);
-    selection.take_best(if has_work { (selection.room as f32 * NAMES_SHARE) as usize } else { 0 });
-    if has_work {
-        selection.take_names();
-    }
-    selection.picks
+    let mut draft = Draft::new(&timeline.entries, bound);
+    take_instructions(&mut draft);
+    take_small_talk(&mut draft, (bound as f32 * SMALL_TALK_SHARE) as usize);
+    let has_work = timeline.entries.iter().any(|entry| entry.is_work);
+    let reserve = if has_work { (draft.room() as f32 * NAMES_SHARE) as usize } else { 0 };
+    take_best(&mut draft, worth, reserve);
+    outline::add_names(&mut draft, worth);
+    draft.into_picks()
 }
 
-struct Selection<'s, 'a> {
-    entries: &'s [Entry<'a>],
-    worth: &'s Worth,
-    picks: Vec<Option<Pick<'a>>>,
-    room: usize,
-    /// The excerpts and names that are in view.
-    shown: FxHashSet<Fact>,
-    /// The subjects that have a heading, and whether it tells of a change.
-    told: FxHashSet<(Fact, bool)>,
+/// The user's folded messages with their indexes, the latest first.
+fn prompts<'d, 'a>(entries: &'d [Entry<'a>]) -> impl Iterator<Item = (usize, &'d Entry<'a>)> {
+    let is_prompt = |entry: &Entry| entry.is_folded && matches!(entry.note.kind, Kind::Prompt);
+    entries.iter().enumerate().rev().filter(move |(_, entry)| is_prompt(entry))
+}
+
+fn is_short(entry: &Entry) -> bool {
+    entry.note.tag.chars <= SHORT_PROMPT_CHARS
+}
+
+/// All that set the agent to work, and rules laid down anywhere. The oldest are the first to go.
+fn take_instructions(draft: &mut Draft) {
+    for (at, entry) in prompts(draft.entries) {
+        if entry.is_work && is_short(entry) && draft.take_whole(at) {
+            continue;
+        }
+        for (index, excerpt) in entry.excerpts() {
+            let is_new = excerpt.form == Form::Prose && !draft.shows(excerpt.fact);
+            if is_new && sets_a_rule(&entry.note.text[excerpt.span.clone()]) {
+                draft.take(at, index..index + 1);
+            }
+        }
+    }
+}
+
+/// The user's other short messages: all of them while they are few, and then the latest.
+fn take_small_talk(draft: &mut Draft, tokens: usize) {
+    let talk = || prompts(draft.entries).filter(|(_, entry)| is_short(entry) && !entry.is_work);
+    let total: usize = talk().map(|(_, entry)| entry.note.tokens()).sum();
+    let floor = if total <= 3 * tokens { 0 } else { draft.room().saturating_sub(tokens) };
+    for at in talk().map(|(at, _)| at).collect::<Vec<_>>() {
+        if draft.room() > floor {
+            draft.take_whole(at);
+        }
+    }
 }
 
 /// Excerpts that are taken or left together. With none, it is the entry's heading alone.
+/// They are ordered by rate, and then the later entry is the better source.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    rate: f32,
+    rate: OrderedFloat<f32>,
     entry: usize,
-    excerpts: Range<usize>,
-    cost: f32,
+    excerpts: Reverse<(usize, usize)>,
+    cost: usize,
 }
 
-impl<'a> Selection<'_, 'a> {
-    fn short_prompts(&self) -> Vec<usize> {
-        let is_short_prompt = |entry: &Entry| {
-            entry.is_folded
-                && matches!(entry.note.kind, Kind::Prompt)
-                && entry.note.tag.chars <= SHORT_PROMPT_CHARS
-        };
-        (0..self.entries.len()).rev().filter(|&at| is_short_prompt(&self.entries[at])).collect()
-    }
-
-    /// All that set the agent to work, and rules laid down anywhere. The oldest go first.
-    fn take_instructions(&mut self) {
-        for (at, entry) in self.entries.iter().enumerate().rev() {
-            let note = entry.note;
-            if !entry.is_folded || !matches!(note.kind, Kind::Prompt) {
-                continue;
-            }
-            let is_whole = entry.is_work && note.tag.chars <= SHORT_PROMPT_CHARS;
-            if is_whole && self.take(at, 0..note.excerpts.len()) {
-                continue;
-            }
-            for (index, excerpt) in entry.excerpts() {
-                let is_new = excerpt.form == Form::Prose && !self.shown.contains(&excerpt.fact);
-                if is_new && sets_a_rule(&note.text[excerpt.span.clone()]) {
-                    self.take(at, index..index + 1);
-                }
-            }
-        }
-    }
-
-    fn take_small_talk(&mut self, tokens: usize) {
-        let floor = self.room.saturating_sub(tokens);
-        for at in self.short_prompts() {
-            if self.room > floor {
-                self.take(at, 0..self.entries[at].note.excerpts.len());
-            }
-        }
-    }
-
-    /// Greedy by rate. Taking one thing only lowers the worth of others, so a rate is checked
-    /// again just when it comes to the top.
-    fn take_best(&mut self, reserve: usize) {
-        let least = 1.0;
-        let candidates = (0..self.entries.len()).flat_map(|at| self.candidates(at));
-        let mut heap: BinaryHeap<_> =
-            candidates.filter(|candidate| candidate.rate >= least).collect();
-        while let Some(mut best) = heap.pop() {
-            let rate = self.gain(best.entry, &best.excerpts) / best.cost;
-            if rate < best.rate {
-                best.rate = rate;
-                heap.extend((rate >= least).then_some(best));
-            } else if self.room > reserve {
-                self.take(best.entry, best.excerpts);
-            } else {
-                break;
-            }
-        }
-    }
-
-    fn candidates(&self, at: usize) -> Vec<Candidate> {
-        let entry = &self.entries[at];
-        if !entry.is_folded
-            || (entry.is_superseded && !matches!(entry.note.kind, Kind::Change { .. }))
-        {
-            return Vec::new();
-        }
-        let blocks = if entry.is_superseded { Vec::new() } else { blocks(entry) };
-        // The first block to be taken pays for the heading, but is seldom the only one.
-        let heading = entry.note.heading_tokens as f32;
-        let heading_share =
-            if self.picks[at].is_some() { 0.0 } else { heading / blocks.len().clamp(1, 4) as f32 };
-        let candidate = |excerpts: Range<usize>| {
-            let tokens: usize =
-                entry.note.excerpts[excerpts.clone()].iter().map(|excerpt| excerpt.tokens).sum();
-            let cost = if excerpts.is_empty() { heading } else { tokens as f32 + heading_share };
-            Candidate { rate: self.gain(at, &excerpts) / cost, entry: at, excerpts, cost }
-        };
-        blocks.into_iter().chain(std::iter::once(0..0)).map(candidate).collect()
-    }
-
-    fn gain(&self, at: usize, excerpts: &Range<usize>) -> f32 {
-        let entry = &self.entries[at];
-        if excerpts.is_empty() {
-            let is_told = telling(entry).is_none_or(|telling| self.told.contains(&telling));
-            return if is_told { 0.0 } else { self.worth.headings[at] };
-        }
-        let unshown = entry.note.excerpts[excerpts.clone()]
-            .iter()
-            .filter(|excerpt| !self.shown.contains(&excerpt.fact));
-        unshown.filter_map(|excerpt| self.worth.excerpts.get(&excerpt.fact)).sum()
-    }
-
-    /// Lists each name under an entry that had it: for a file, the latest entry on that file.
-    fn take_names(&mut self) {
-        let mut file_entries = FxHashMap::default();
-        for (at, entry) in
-            self.entries.iter().enumerate().filter(|(at, _)| self.picks[*at].is_some())
-        {
-            file_entries.extend(entry.note.path().and(entry.subject).map(|file| (file, at)));
-        }
-        let mut homes = FxHashMap::<Fact, (usize, &str)>::default();
-        for (at, entry) in
-            self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.is_folded)
-        {
-            let file = entry.note.path().and(entry.subject);
-            let home = file.map_or(at, |file| *file_entries.entry(file).or_insert(at));
-            let in_label = names(&entry.note.label).map(|name| (Fact::of_name(name), name));
-            let in_text = entry.excerpts().flat_map(|(_, excerpt)| entry.note.names_in(excerpt));
-            let in_text =
-                in_text.map(|Name { span, fact }| (*fact, &entry.note.text[span.clone()]));
-            for (fact, name) in
-                in_label.chain(in_text).filter(|(fact, _)| !self.shown.contains(fact))
-            {
-                let known = homes.entry(fact).or_insert((home, name));
-                if self.picks[known.0].is_none() && self.picks[home].is_some() {
-                    *known = (home, name);
-                }
-            }
-        }
-
-        let cost = |name: &str| 2 + name.len() / 4;
-        let mut ranked: Vec<_> = homes
-            .into_iter()
-            .map(|(fact, (home, name))| {
-                let worth = self
-                    .worth
-                    .names
-                    .get(&fact)
-                    .copied()
-                    .unwrap_or(30.0 / self.entries[home].age.sqrt());
-                (worth / cost(name) as f32, fact, home, name)
-            })
-            .filter(|(rate, ..)| *rate >= 1.0)
-            .collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        let mut worth_of_home = FxHashMap::<usize, f32>::default();
-        for &(rate, _, home, name) in &ranked {
-            *worth_of_home.entry(home).or_default() += (rate - 1.0) * cost(name) as f32;
-        }
-        for (_, fact, home, name) in ranked {
-            let pays_for_heading =
-                worth_of_home[&home] >= self.entries[home].note.heading_tokens as f32;
-            let has_heading =
-                self.picks[home].is_some() || (pays_for_heading && self.take(home, 0..0));
-            if let Some(pick) =
-                self.picks[home].as_mut().filter(|_| has_heading && self.room >= cost(name))
-                && self.shown.insert(fact)
-            {
-                self.room -= cost(name);
-                pick.names.push(name);
-            }
-        }
-    }
-
-    /// Shows the entry's heading and those excerpts, if there is room for all of them.
-    fn take(&mut self, at: usize, excerpts: Range<usize>) -> bool {
-        let entry = &self.entries[at];
-        let note = entry.note;
-        let taken = self.picks[at].as_ref();
-        let new = excerpts.clone().filter(|&index| taken.is_none_or(|pick| !pick.excerpts[index]));
-        let heading = if taken.is_some() { 0 } else { note.heading_tokens };
-        let Some(room) = self
-            .room
-            .checked_sub(heading + new.map(|index| note.excerpts[index].tokens).sum::<usize>())
-        else {
-            return false;
-        };
-        self.room = room;
-        let empty = || Pick { excerpts: vec![false; note.excerpts.len()], names: Vec::new() };
-        self.picks[at].get_or_insert_with(empty).excerpts[excerpts.clone()].fill(true);
-        if heading > 0 {
-            self.told.extend(telling(entry));
-            self.shown.extend(names(&note.label).map(Fact::of_name));
-        }
-        self.mark_shown(entry, excerpts);
-        true
-    }
-
-    fn mark_shown(&mut self, entry: &Entry, excerpts: Range<usize>) {
-        for excerpt in &entry.note.excerpts[excerpts] {
-            self.shown.insert(excerpt.fact);
-            self.shown.extend(entry.note.names_in(excerpt).iter().map(|name| name.fact));
+/// Greedy by rate. Taking one thing only lowers the worth of others, so a rate need be checked
+/// again only when it comes to the top.
+fn take_best(draft: &mut Draft, worth: &Worth, reserve: usize) {
+    let pays = |candidate: &Candidate| candidate.rate.0 >= 1.0;
+    let all = (0..draft.entries.len()).flat_map(|at| candidates(draft, worth, at));
+    let mut heap: BinaryHeap<_> = all.filter(pays).collect();
+    while let Some(best) = heap.pop().filter(|_| draft.room() > reserve) {
+        let Reverse((start, end)) = best.excerpts;
+        let rate = OrderedFloat(gain(draft, worth, best.entry, start..end) / best.cost as f32);
+        if rate < best.rate {
+            heap.extend(Some(Candidate { rate, ..best }).filter(pays));
+        } else if draft.has_room_for_talk() || draft.entries[best.entry].is_work {
+            draft.take(best.entry, trim(draft, best.entry, start..end));
         }
     }
 }
 
-fn telling(entry: &Entry) -> Option<(Fact, bool)> {
-    Some((entry.subject?, matches!(entry.note.kind, Kind::Change { .. })))
+fn candidates(draft: &Draft, worth: &Worth, at: usize) -> Vec<Candidate> {
+    let entry = &draft.entries[at];
+    // That a file was changed still holds when its text has been read again.
+    if !entry.is_folded || (entry.is_superseded && !matches!(entry.note.kind, Kind::Change { .. }))
+    {
+        return Vec::new();
+    }
+    let blocks = if entry.is_superseded { Vec::new() } else { blocks(entry) };
+    // The first block to be taken pays for the heading, but is seldom the only one.
+    let heading = entry.note.heading_tokens;
+    let heading_share = if draft.has_heading(at) { 0 } else { heading / blocks.len().clamp(1, 4) };
+    let candidate = |block: Range<usize>| {
+        let tokens: usize =
+            entry.note.excerpts[block.clone()].iter().map(|excerpt| excerpt.tokens).sum();
+        let cost = if block.is_empty() { heading } else { tokens + heading_share };
+        let excerpts = Reverse((block.start, block.end));
+        Candidate {
+            rate: OrderedFloat(gain(draft, worth, at, block) / cost as f32),
+            entry: at,
+            excerpts,
+            cost,
+        }
+    };
+    blocks.into_iter().chain(std::iter::once(0..0)).map(candidate).collect()
 }
 
-/// Sentences and lines of output stand alone. Code goes in blocks, which a replaced line ends.
+/// The worth that a block would add to the draft.
+fn gain(draft: &Draft, worth: &Worth, at: usize, block: Range<usize>) -> f32 {
+    let entry = &draft.entries[at];
+    if block.is_empty() {
+        return if draft.has_heading(at) || draft.tells_of(entry) {
+            0.0
+        } else {
+            Worth::of_heading(entry)
+        };
+    }
+    let new = entry.note.excerpts[block].iter().filter(|excerpt| !draft.shows(excerpt.fact));
+    new.map(|excerpt| {
+        // A name that is shown in its line need not be listed.
+        let names = entry.note.names_in(excerpt).iter().filter(|name| !draft.shows(name.fact));
+        let listing: f32 = names
+            .map(|name| worth.of_name(name.fact).min(outline::cost(name.span.len()) as f32))
+            .sum();
+        worth.of_excerpt(excerpt.fact) + listing
+    })
+    .sum()
+}
+
+/// Edits quote their surroundings, so a block often starts or ends with lines that are in view.
+fn trim(draft: &Draft, at: usize, block: Range<usize>) -> Range<usize> {
+    let excerpts = &draft.entries[at].note.excerpts;
+    if excerpts[block.clone()].iter().any(|excerpt| excerpt.form != Form::Code) {
+        return block;
+    }
+    let is_repeat =
+        |&index: &usize| excerpts[index].is_distinct() && draft.shows(excerpts[index].fact);
+    let is_news =
+        |&index: &usize| excerpts[index].is_distinct() && !draft.shows(excerpts[index].fact);
+    let (Some(first), Some(last)) = (block.clone().find(is_news), block.clone().rfind(is_news))
+    else {
+        return block;
+    };
+    let start = (block.start..first).rfind(is_repeat).map_or(block.start, |index| index + 1);
+    start..(last..block.end).find(is_repeat).unwrap_or(block.end)
+}
+
+/// Divides an entry into the stretches that make sense alone. A replaced line ends a block.
 fn blocks(entry: &Entry) -> Vec<Range<usize>> {
+    let note = entry.note;
+    // A part of a short result misleads, and saves little.
+    let is_indivisible = match note.kind {
+        Kind::Call { yields: Yield::Data, .. } => note.text.len() <= SHORT_DATA_BYTES,
+        Kind::Call { .. } => note.text.len() <= SHORT_OUTPUT_BYTES,
+        _ => false,
+    };
+    let is_report = entry.is_work && matches!(note.kind, Kind::Answer);
     let mut blocks: Vec<Range<usize>> = Vec::new();
     for (index, excerpt) in entry.excerpts() {
-        let longest = if excerpt.starts_paragraph { BLOCK_LINES.start } else { BLOCK_LINES.end };
+        let longest = match excerpt.form {
+            _ if is_indivisible => usize::MAX,
+            Form::Code if excerpt.starts_paragraph => BLOCK_LINES.start,
+            Form::Code => BLOCK_LINES.end,
+            Form::Prose if is_report && !excerpt.starts_paragraph => PARAGRAPH_SENTENCES,
+            Form::Prose | Form::Output(_) => 1,
+        };
         let continues = |block: &&mut Range<usize>| {
-            let both_code =
-                [excerpt, &entry.note.excerpts[block.start]].iter().all(|e| e.form == Form::Code);
-            both_code && block.end == index && block.len() < longest
+            let is_alike = is_indivisible || note.excerpts[block.start].form == excerpt.form;
+            is_alike && block.end == index && block.len() < longest
         };
         match blocks.last_mut().filter(continues) {
             Some(block) => block.end += 1,
@@ -285,25 +204,3 @@ fn blocks(entry: &Entry) -> Vec<Range<usize>> {
     }
     blocks
 }
-
-impl Ord for Candidate {
-    /// Of two with the same rate, the later one is the better source.
-    fn cmp(&self, other: &Self) -> Ordering {
-        let place = |candidate: &Self| (candidate.entry, std::cmp::Reverse(candidate.excerpts.end));
-        self.rate.total_cmp(&other.rate).then(place(self).cmp(&place(other)))
-    }
-}
-
-impl PartialOrd for Candidate {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Candidate {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Candidate {}

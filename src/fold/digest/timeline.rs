@@ -6,15 +6,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Fact;
-use super::note::{Excerpt, Kind, Note};
+use super::note::{DISTINCT_LINE_BYTES, Excerpt, Kind, Note};
 use crate::fold::{Record, turns};
 
 /// A turn of talk alone moves the work on less than a turn with calls.
 const AGE_OF_TALK: f32 = 0.3;
 /// Within a turn, this many messages make as much difference as a turn does.
 const MESSAGES_PER_TURN: f32 = 80.0;
-/// A shorter line, such as a closing brace, stands all over a file.
-pub(super) const DISTINCT_LINE_BYTES: usize = 12;
 
 pub(super) struct Timeline<'a> {
     pub entries: Vec<Entry<'a>>,
@@ -26,7 +24,9 @@ pub(super) struct Entry<'a> {
     pub position: usize,
     /// False for a message that stays in view.
     pub is_folded: bool,
-    /// From 1, in turns.
+    /// How many turns come after its own.
+    pub turn: usize,
+    /// From 1, in turns of work.
     pub age: f32,
     /// Whether the agent called tools in its turn.
     pub is_work: bool,
@@ -39,6 +39,11 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// The subject, if that is a file.
+    pub fn file(&self) -> Option<Fact> {
+        self.note.path().and(self.subject)
+    }
+
     /// The excerpts that still hold, with their indexes.
     pub fn excerpts(&self) -> impl Iterator<Item = (usize, &'a Excerpt)> {
         self.note
@@ -56,7 +61,7 @@ impl<'a> Timeline<'a> {
         let mut later = Later::default();
         let mut entries = Vec::new();
         let (mut end, mut turn_age) = (history.len(), 1.0);
-        for turn in turns(history).rev() {
+        for (turns_after, turn) in turns(history).rev().enumerate() {
             let is_work = turn.iter().any(|record| !record.message.calls.is_empty());
             for position in (end - turn.len()..end).rev() {
                 let is_folded = runs.iter().any(|run| run.contains(&position));
@@ -69,6 +74,7 @@ impl<'a> Timeline<'a> {
                         note,
                         position,
                         is_folded,
+                        turn: turns_after,
                         age,
                         is_work,
                         subject,

@@ -12,7 +12,8 @@ use crate::reduce::intent::{Intent, command_of};
 use crate::reduce::signal::exit_code;
 use crate::text::clip;
 
-const LABEL_BYTES: usize = 200;
+const LABEL_BYTES: usize = 160;
+const PATH_BYTES: usize = 400;
 /// The host's `read` stops a little past this, so a longer text may not be the whole file.
 const WHOLE_READ_BYTES: usize = 45_000;
 
@@ -31,7 +32,7 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
         let changes = changes(call);
         if !changes.is_empty() {
             let note = |Change { verb, path, whole, removed, text }| {
-                let label = format!("{verb} {}", clip(&path, LABEL_BYTES));
+                let label = format!("{verb} {}", clip(&path, PATH_BYTES));
                 authored(Kind::Change { path, whole, removed }, label, text).with_code()
             };
             return changes.into_iter().map(note).collect();
@@ -56,7 +57,9 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
             kind_of(call, &result.text, failed)
         });
     let is_source = matches!(kind, Kind::Read { .. } | Kind::Call { yields: Yield::Source, .. });
-    let note = Note::new(tag, record.message.timestamp, kind, label, Arc::clone(&result.text));
+    let arguments = call.map_or(&Value::Null, |call| &call.arguments);
+    let note = Note::new(tag, record.message.timestamp, kind, label, Arc::clone(&result.text))
+        .with_arguments(arguments);
     vec![if is_source { note.with_code() } else { note.with_output() }]
 }
 
@@ -75,8 +78,12 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
         Intent::Run | Intent::Script => Yield::Log,
         Intent::Other => Yield::Data,
     };
-    let asked =
-        command_of(&call.arguments).map_or_else(|| call.arguments.to_string(), str::to_owned);
+    // A rerun often differs only in how its output is filtered.
+    let unfiltered =
+        |command: &str| command.split(" | ").next().unwrap_or(command).replace("2>&1", "");
+    let command = command_of(&call.arguments)
+        .filter(|command| yields == Yield::Log && !command.contains('\n'));
+    let asked = command.map_or_else(|| call.arguments.to_string(), unfiltered);
     Kind::Call { call: Fact::of(&asked).within(Fact::of(&call.name)), yields, failed }
 }
 

@@ -1,0 +1,48 @@
+//! How much a sentence says. Mostly that is how rare its words are in the conversation, which
+//! needs no knowledge of the language.
+
+use rustc_hash::FxHashMap;
+
+use super::facts::{Fact, Word};
+use super::note::{Excerpt, Note};
+use super::timeline::Timeline;
+
+/// A word that has been said three times this often counts for half.
+const FAMILIAR: f32 = 4.0;
+/// What any sentence spends on being one, so that "Wow!" is not dense with news.
+const TOKENS_PER_SENTENCE: f32 = 8.0;
+/// Brings an ordinary statement to about 1.
+const SCALE: f32 = 3.0;
+
+pub(super) struct Information {
+    times_said: FxHashMap<Fact, u32>,
+}
+
+impl Information {
+    pub fn new(timeline: &Timeline) -> Self {
+        let mut times_said = FxHashMap::default();
+        for note in timeline.entries.iter().map(|entry| entry.note) {
+            for word in note.excerpts.iter().flat_map(|excerpt| note.words_in(excerpt)) {
+                *times_said.entry(word.fact).or_default() += 1;
+            }
+        }
+        Self { times_said }
+    }
+
+    pub fn of(&self, note: &Note, sentence: &Excerpt) -> f32 {
+        let news: f32 = note.words_in(sentence).iter().map(|word| self.news_in(word)).sum();
+        let mood = if sentence.is_personal {
+            2.0
+        } else if note.text[sentence.span.clone()].ends_with(['?', '？']) {
+            0.5
+        } else {
+            1.0
+        };
+        SCALE * mood * news / (sentence.tokens as f32 + TOKENS_PER_SENTENCE)
+    }
+
+    fn news_in(&self, word: &Word) -> f32 {
+        let times = self.times_said.get(&word.fact).copied().unwrap_or_default() as f32;
+        (if word.is_specific { 2.0 } else { 1.0 }) / (1.0 + times / FAMILIAR).sqrt()
+    }
+}

@@ -1,0 +1,77 @@
+//! A query's terms, and finding them in text whatever their case, inflection or naming style.
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
+
+use crate::text::{is_filler, words};
+
+/// Bit `n` stands for the query's term `n`.
+pub(super) type TermSet = u64;
+
+/// Words of a query beyond this many are ignored.
+pub(super) const MAX_TERMS: usize = TermSet::BITS as usize;
+
+pub(super) fn members(mut set: TermSet) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let term = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        term
+    })
+}
+
+/// Finds the query's terms in text, looking at each distinct word once.
+pub(super) struct Matcher {
+    stemmer: Stemmer,
+    stems: Vec<String>,
+    known: FxHashMap<Box<str>, TermSet>,
+}
+
+impl Matcher {
+    pub fn new(query: &str) -> Self {
+        let stemmer = Stemmer::create(Algorithm::English);
+        let mut matcher = Self { stemmer, stems: Vec::new(), known: FxHashMap::default() };
+        let has_content = words(query).any(|word| !is_filler(word));
+        for word in words(query).filter(|word| !(has_content && is_filler(word))) {
+            for stem in matcher.stems_of(word) {
+                if matcher.stems.len() < MAX_TERMS && !matcher.stems.contains(&stem) {
+                    matcher.stems.push(stem);
+                }
+            }
+        }
+        matcher
+    }
+
+    pub fn terms_in(&mut self, text: &str) -> TermSet {
+        let mut found = 0;
+        for word in words(text) {
+            found |= self.known.get(word).copied().unwrap_or_else(|| {
+                let terms = self.terms_of(word);
+                self.known.insert(word.into(), terms);
+                terms
+            });
+        }
+        found
+    }
+
+    fn terms_of(&self, word: &str) -> TermSet {
+        let stems = self.stems_of(word);
+        let terms = self.stems.iter().enumerate().filter(|(_, stem)| stems.contains(stem));
+        terms.fold(0, |set, (term, _)| set | 1 << term)
+    }
+
+    /// The word's stem and, for `parseRow`, those of `parse` and `row` too.
+    fn stems_of(&self, word: &str) -> Vec<String> {
+        let stem = |word: &str| self.stemmer.stem(&word.to_lowercase()).into_owned();
+        let is_hump = |&at: &usize| {
+            word.as_bytes()[at - 1].is_ascii_lowercase() && word.as_bytes()[at].is_ascii_uppercase()
+        };
+        let mut stems = vec![stem(word)];
+        let mut start = 0;
+        for end in (1..word.len()).filter(is_hump) {
+            stems.push(stem(&word[start..end]));
+            start = end;
+        }
+        stems.extend((start > 0).then(|| stem(&word[start..])));
+        stems
+    }
+}
