@@ -57,7 +57,8 @@ function checkConfig({ problems, warnings }: Status, { config, settings }: Insta
   for (const change of CHANGES) {
     const current = readKey(config, change.key);
     if (change.accepts(current)) continue;
-    const cause = `${change.otherwise} (${change.key} is ${toJson(current ?? "unset")}).`;
+    const shown = current === undefined ? "not set" : toJson(current);
+    const cause = `${change.otherwise} (${change.key} is ${shown}).`;
     (change === ENGINE_SLOT ? problems : warnings).push({ cause, remedy: SETUP });
   }
   if (settings.enabled === false) {
