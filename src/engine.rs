@@ -4,6 +4,7 @@
 //! result, then [`Engine::commit`]. When any of them fails or panics, the fault is recorded in
 //! [`Health`] and the caller sends its own text.
 
+mod folding;
 mod health;
 mod memory;
 mod once;

@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::store::Store;
 use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
-use crate::conversation::Message;
+use crate::conversation::{Message, Role};
 use crate::error::{Error, Result};
 use crate::fold::{Fold, Record};
 
 pub(super) struct Memory {
     pub id: ConversationId,
-    pub fold: Option<Fold>,
+    fold: Option<Fold>,
     messages: FxHashMap<Identity, Known>,
 }
 
@@ -102,10 +102,10 @@ impl Memory {
     }
 
     /// Hides from recall the messages that have left the middle or the end of the history. Those
-    /// that have left its start were only compacted, and stay.
+    /// that have left its start were only compacted or slid out, and stay.
     pub fn note_rewinds(&mut self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
         let present: FxHashSet<_> = history.iter().map(|record| record.number).collect();
-        let first = present.iter().min().copied().unwrap_or(u32::MAX);
+        let first = self.first_number_of(history);
         for Known { record, rewound } in self.messages.values_mut() {
             let Some(record) = record.as_ref().filter(|record| record.number >= first) else {
                 continue;
@@ -122,6 +122,60 @@ impl Memory {
             }
         }
         Ok(())
+    }
+
+    /// The messages before `history`, oldest first. The host hands over only the end of a long
+    /// history; where it has compacted instead, its summary stands for them.
+    pub fn slid_out_of(&self, history: &[Arc<Record>]) -> Vec<Arc<Record>> {
+        if history.iter().any(|record| record.message.role == Role::Summary) {
+            return Vec::new();
+        }
+        self.standing_before(self.first_number_of(history))
+    }
+
+    pub fn fold(&self) -> Option<&Fold> {
+        self.fold.as_ref()
+    }
+
+    pub fn save_fold(&mut self, store: &Store, fold: Fold) -> Result<()> {
+        store.archive()?.save_fold(self.id, &fold)?;
+        self.fold = Some(fold);
+        Ok(())
+    }
+
+    /// Returns whether there was one.
+    pub fn forget_fold(&mut self, store: &Store) -> Result<bool> {
+        if self.fold.is_some() {
+            store.archive()?.forget_fold(self.id)?;
+        }
+        Ok(self.fold.take().is_some())
+    }
+
+    /// The lowest number that `history` accounts for.
+    fn first_number_of(&self, history: &[Arc<Record>]) -> u32 {
+        let lowest = history.iter().map(|record| record.number).min().unwrap_or(u32::MAX);
+        // The host merges the user's neighbouring messages into one, which is new to the archive.
+        let opens_merged = history
+            .first()
+            .is_some_and(|first| first.message.role == Role::User && first.number > lowest);
+        if !opens_merged {
+            return lowest;
+        }
+        let before = self.standing_before(lowest);
+        let merged = before.iter().rev().take_while(|record| record.message.role == Role::User);
+        merged.last().map_or(lowest, |record| record.number)
+    }
+
+    fn standing_before(&self, number: u32) -> Vec<Arc<Record>> {
+        let standing = self
+            .messages
+            .values()
+            .filter(|known| !known.rewound)
+            .filter_map(|known| known.record.as_ref());
+        let mut records: Vec<_> =
+            standing.filter(|record| record.number < number).cloned().collect();
+        records.sort_unstable_by_key(|record| record.number);
+        records
     }
 
     fn record(&self, identity: &Identity) -> Option<&Arc<Record>> {

@@ -97,14 +97,11 @@ fn shorten(messages: &[Value], history: &[Arc<Record>], settings: &Settings) -> 
         .rfind(|record| record.message.role == Role::User)
         .map_or("", |record| &record.message.text);
     let brief = Brief { prompt, bound: fold::digest_bound(None), recallable: false };
-    let fold = fold::is_long_enough(&history[..old], settings.min_prompt_length)
-        .then(|| Fold::new(&history[..old], &brief));
-    let old_tokens = history[..old].iter().map(|record| record.tokens).sum();
-    let fold = fold.flatten().filter(|fold| fold.tokens < old_tokens);
-    let view = fold.map_or_else(
-        || (0..history.len()).map(Part::whole).collect(),
-        |fold| fold.view_of(history.len()),
-    );
+    let is_long_enough = fold::is_long_enough(&history[..old], settings.min_prompt_length);
+    let fold = is_long_enough.then(|| Fold::new(&[], &history[..old], &brief)).flatten();
+    let folded = fold.and_then(|fold| fold.apply(history));
+    let view =
+        folded.map_or_else(|| (0..history.len()).map(Part::whole).collect(), |folded| folded.view);
 
     let mut shortened = Vec::new();
     let mut prefix_changed = false;

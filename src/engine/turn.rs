@@ -1,17 +1,14 @@
 //! The start and the end of a turn: which conversation this is, and what view of it to send.
 
-use std::sync::Arc;
-
+use super::folding::latest_call_at;
 use super::memory::{Fresh, Memory};
 use super::{Engine, Session, Standing};
 use crate::archive::{Conversation, Identity, LastCall, Retention};
 use crate::conversation::{Role, View};
 use crate::error::{Error, Result};
-use crate::fold::{self, Brief, CachePrices, Fold, Model, Planner, Record, Situation};
+use crate::fold::{self, Model};
 
 const DAY_MS: i64 = 86_400_000;
-/// How many of the latest calls' usage figures correct the prices.
-const USAGES_CONSULTED: usize = 16;
 
 /// The start of a turn.
 #[derive(Clone, Debug, Default)]
@@ -84,10 +81,8 @@ impl Engine {
             let memory = Memory::of(&conversation, store, &mut slot)?;
 
             // The provider has seen, or is about to see, the history unfolded.
-            let is_interrupted = standing != Standing::Active || previous == Some(Standing::Failed);
-            if is_interrupted && memory.fold.is_some() {
-                store.archive()?.forget_fold(memory.id)?;
-                memory.fold = None;
+            if standing != Standing::Active || previous == Some(Standing::Failed) {
+                memory.forget_fold(store)?;
             }
             let last_call =
                 LastCall { model: Some(turn.model.name.clone()), ..conversation.last_call };
@@ -102,16 +97,10 @@ impl Engine {
             memory.add(store, fresh, turn.now)?;
             let history = memory.records(&identities)?;
             memory.note_rewinds(store, &history)?;
-            if standing == Standing::Active {
-                self.refold_if_it_pays(session, memory, &history, turn, &conversation.last_call)?;
+            if standing == Standing::NoRecallTool {
+                return Ok(Assembly { view: None, estimated_tokens: fold::tokens_of(&history) });
             }
-            let (folded, covered) =
-                memory.fold.as_ref().map_or((0, 0), |fold| (fold.tokens, fold.covered));
-            Ok(Assembly {
-                view: memory.fold.as_ref().map(|fold| fold.view_of(history.len())),
-                estimated_tokens: folded
-                    + history[covered..].iter().map(|record| record.tokens).sum::<usize>(),
-            })
+            self.plan_view(store, memory, &history, turn, &conversation.last_call)
         })
     }
 
@@ -181,63 +170,6 @@ impl Engine {
         store.archive()?.open_or_start_conversation(&session.id, &session.key, now)
     }
 
-    fn refold_if_it_pays(
-        &self,
-        session: &Session,
-        memory: &mut Memory,
-        history: &[Arc<Record>],
-        turn: &Turn,
-        last_call: &LastCall,
-    ) -> Result<()> {
-        let (settings, store) = (self.settings(), self.store(session));
-        let is_stale = memory.fold.as_ref().is_some_and(|fold| !fold.fits(history));
-        if is_stale {
-            store.archive()?.forget_fold(memory.id)?;
-            memory.fold = None;
-        }
-        if !fold::is_long_enough(history, settings.min_prompt_length) {
-            return Ok(());
-        }
-
-        let same_model = last_call.model.as_ref().is_none_or(|name| *name == turn.model.name);
-        let calls = history
-            .iter()
-            .rev()
-            .map(|record| &record.message)
-            .filter(|message| message.usage.is_some());
-        let to_this_model = calls.take_while(|call| call.model.as_ref() == Some(&turn.model.name));
-        let usages: Vec<_> =
-            to_this_model.filter_map(|call| call.usage).take(USAGES_CONSULTED).collect();
-        let prices = CachePrices::of(&turn.model, &settings.cache_prices, &usages);
-        let idle_ms =
-            latest_call_at(history).max(last_call.at).map_or(0, |at| turn.now.saturating_sub(at));
-        let cache_is_warm =
-            same_model && !is_stale && idle_ms < i64::from(prices.lifetime_seconds) * 1_000;
-
-        let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
-        let planner = Planner::new(history, memory.fold.as_ref(), situation);
-        let brief = Brief {
-            prompt: &turn.prompt,
-            bound: fold::digest_bound(turn.token_budget),
-            recallable: true,
-        };
-        let fold = (is_stale || planner.may_pay()).then(|| Fold::new(history, &brief)).flatten();
-        if let Some(fold) = fold.filter(|fold| planner.pays(fold.tokens)) {
-            store.archive()?.save_fold(memory.id, &fold)?;
-            let (tokens_before, tokens_after) = (planner.standing_tokens(), fold.tokens);
-            tracing::info!(
-                messages = fold.covered,
-                tokens_before,
-                tokens_after,
-                cache_is_warm,
-                "folded"
-            );
-            self.monitor.update(|health| health.folds += 1);
-            memory.fold = Some(fold);
-        }
-        Ok(())
-    }
-
     /// After a failure at the start of a turn the caller sends the history unfolded.
     fn guard_start<T>(
         &self,
@@ -249,8 +181,4 @@ impl Engine {
             self.standings.lock().put(session.id.clone(), Standing::Failed);
         })
     }
-}
-
-fn latest_call_at(history: &[Arc<Record>]) -> Option<i64> {
-    history.iter().rfind(|record| record.message.role == Role::Assistant)?.message.timestamp
 }

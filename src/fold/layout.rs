@@ -9,20 +9,25 @@ use std::sync::Arc;
 use super::Record;
 use crate::conversation::{Message, Role};
 
-/// The stretches of `history` that can each become one digest, in order.
+/// The stretches of `history` that can each become one digest, in order. Its first `gone`
+/// messages cannot be kept, because the host no longer has them.
 ///
 /// The agent's last message stays, with all that follows it: it is what the user is replying to.
-pub(super) fn foldable_runs(history: &[Arc<Record>]) -> Vec<Range<usize>> {
+pub(super) fn foldable_runs(history: &[Arc<Record>], gone: usize) -> Vec<Range<usize>> {
     let messages: Vec<_> = history.iter().map(|record| &record.message).collect();
-    let Some(last_word) = messages.iter().rposition(|message| speaks(message)) else {
+    let Some(last_word) =
+        messages.iter().rposition(|message| speaks(message)).filter(|&at| at >= gone)
+    else {
         return Vec::new();
     };
     let mut runs = Vec::new();
     let mut start = 0;
     // A block that a digest cannot describe stays, from the assistant message at or before it to
     // the end of its turn.
-    while let Some(pinned) = (start..last_word).find(|&at| must_stay(messages[at])) {
-        runs.push(start..(start..=pinned).rfind(|&at| speaks(messages[at])).unwrap_or(start));
+    while let Some(pinned) = (start.max(gone)..last_word).find(|&at| must_stay(messages[at])) {
+        runs.push(
+            start..(start..=pinned).rfind(|&at| speaks(messages[at])).unwrap_or(start).max(gone),
+        );
         start = (pinned..last_word)
             .find(|&at| closes_turn(messages[at]))
             .map_or(last_word, |at| at + 1);

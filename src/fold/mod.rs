@@ -46,64 +46,86 @@ impl Record {
 /// What is sent in place of the start of a history. The archive stores it as JSON.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Fold {
+    /// The numbers of the messages that the view stands for, in order.
+    numbers: Vec<u32>,
+    /// Its indexes are into `numbers`.
+    view: View,
+    tokens: usize,
+}
+
+/// A history as it is sent under a [`Fold`].
+pub(crate) struct Folded {
     pub view: View,
-    /// How many messages, from the first, the view stands for.
-    pub covered: usize,
-    /// A hash of those messages' numbers.
-    fingerprint: u64,
-    /// The highest of them.
-    newest: u32,
     /// The view's size, estimated.
     pub tokens: usize,
+    /// How many of the history's messages, from the first, came before the fold.
+    covered: usize,
 }
 
 impl Fold {
-    /// Folds what it can of `history`. The view leaves any user messages at the end uncovered,
-    /// since the host may merge those with the next prompt.
-    pub fn new(history: &[Arc<Record>], brief: &Brief) -> Option<Self> {
-        let runs = layout::foldable_runs(history);
-        if runs.is_empty() {
-            return None;
-        }
-        let covered = 1 + history.iter().rposition(|record| record.message.role != Role::User)?;
-        let mut digests = runs.iter().zip(digest::write(history, &runs, brief)).peekable();
+    /// Folds what it can of `history`, with all of the `earlier` messages that the host no longer
+    /// has. User messages at the end are left out, since the host may merge them with the next.
+    pub fn new(earlier: &[Arc<Record>], history: &[Arc<Record>], brief: &Brief) -> Option<Self> {
+        let all = [earlier, history].concat();
+        let runs = layout::foldable_runs(&all, earlier.len());
+        let first_run = runs.first()?;
+        let covered = &all[..=all.iter().rposition(|record| record.message.role != Role::User)?];
+        let mut digests = runs.iter().zip(digest::write(&all, &runs, brief)).peekable();
         let mut view = View::new();
-        for (index, record) in history[..covered].iter().enumerate() {
-            let message = &record.message;
+        for (index, Record { message, .. }) in covered.iter().map(Arc::as_ref).enumerate() {
             if !message.role.is_foldable() {
-                view.push(Part::whole(index));
+                view.extend((index >= earlier.len()).then(|| Part::whole(index)));
             } else if let Some((_, text)) = digests.next_if(|(run, _)| run.contains(&index)) {
                 view.push(Part::Digest { text, timestamp: message.timestamp });
             } else if !runs.iter().any(|run| run.contains(&index)) {
-                view.extend(keep(index, message, index > runs[0].start));
+                view.extend(keep(index, message, index > first_run.start));
             }
         }
         let size = |part: &Part| match part {
-            Part::Keep { index, .. } => history[*index].tokens,
+            Part::Keep { index, .. } => all[*index].tokens,
             Part::Digest { text, .. } => estimate_tokens(text),
         };
-        let tokens = view.iter().map(size).sum();
-        let newest = history[..covered].iter().map(|record| record.number).max()?;
-        Some(Self { view, covered, newest, fingerprint: fingerprint(&history[..covered]), tokens })
+        let numbers = covered.iter().map(|record| record.number).collect();
+        Some(Self { numbers, tokens: view.iter().map(size).sum(), view })
     }
 
-    /// Whether `history` still starts with the messages that were folded.
-    pub fn fits(&self, history: &[Arc<Record>]) -> bool {
-        history.get(..self.covered).is_some_and(|start| fingerprint(start) == self.fingerprint)
-    }
-
-    /// The view of a history of `length` messages that it fits.
-    pub fn view_of(&self, length: usize) -> View {
-        self.view.iter().cloned().chain((self.covered..length).map(Part::whole)).collect()
+    /// The view of `history`, which may have lost folded messages from its start. `None` if it
+    /// has changed in any other way, or would not be made smaller.
+    pub fn apply(&self, history: &[Arc<Record>]) -> Option<Folded> {
+        let covered =
+            1 + history.iter().rposition(|record| Some(&record.number) == self.numbers.last())?;
+        let (old, new) = history.split_at(covered);
+        let slid = self.numbers.len().checked_sub(covered)?;
+        let is_same = self.numbers[slid..].iter().eq(old.iter().map(|record| &record.number));
+        if !is_same || self.tokens >= tokens_of(old) {
+            return None;
+        }
+        let shifted = self.view.iter().cloned().map(|part| match part {
+            Part::Keep { index, omit_blocks } => {
+                Some(Part::Keep { index: index.checked_sub(slid)?, omit_blocks })
+            }
+            digest => Some(digest),
+        });
+        let view = shifted.chain((covered..history.len()).map(|index| Some(Part::whole(index))));
+        Some(Folded {
+            view: view.collect::<Option<_>>()?,
+            tokens: self.tokens + tokens_of(new),
+            covered,
+        })
     }
 
     /// Whether the model can see `passage` of that original: it is not folded, or is quoted.
     pub fn shows(&self, source: Reference, passage: &str) -> bool {
         let quotes =
             |part: &Part| matches!(part, Part::Digest { text, .. } if text.contains(passage));
-        matches!(source, Reference::Message(number) if number > self.newest)
+        matches!(source, Reference::Message(number) if Some(&number) > self.numbers.last())
             || self.view.iter().any(quotes)
     }
+}
+
+/// The estimated size of those messages together.
+pub(crate) fn tokens_of(records: &[Arc<Record>]) -> usize {
+    records.iter().map(|record| record.tokens).sum()
 }
 
 /// Whether `history` has at least `least_chars` characters.
@@ -123,11 +145,6 @@ pub(crate) fn keep(index: usize, message: &Message, prefix_changed: bool) -> Opt
     }
     layout::speaks(message)
         .then(|| Part::Keep { index, omit_blocks: message.bound_thinking.clone() })
-}
-
-fn fingerprint(records: &[Arc<Record>]) -> u64 {
-    let numbers: Vec<u8> = records.iter().flat_map(|record| record.number.to_le_bytes()).collect();
-    xxhash_rust::xxh3::xxh3_64(&numbers)
 }
 
 /// A turn starts with the user's messages, and lasts until the user speaks again.

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{CachePrices, Fold, Record, turns};
+use super::{CachePrices, Folded, Record, tokens_of, turns};
 use crate::conversation::Role;
 
 /// The largest digest, in tokens, however large the window.
@@ -51,17 +51,18 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub fn new(history: &[Arc<Record>], fold: Option<&Fold>, situation: Situation) -> Self {
-        let (folded, covered) = fold.map_or((0, 0), |fold| (fold.tokens, fold.covered));
+    pub fn new(history: &[Arc<Record>], standing: Option<&Folded>, situation: Situation) -> Self {
+        let (standing, covered) =
+            standing.map_or((tokens_of(history), 0), |view| (view.tokens, view.covered));
         let (mut unfolded, mut carried) = (0.0, 0.0);
         for turn in turns(&history[covered..]) {
             carried += unfolded * calls_in(turn);
-            unfolded += turn.iter().map(|record| record.tokens as f64).sum::<f64>();
+            unfolded += tokens_of(turn) as f64;
         }
         let recent: Vec<_> =
             turns(history).rev().take(TURNS_TO_PREDICT_FROM).map(calls_in).collect();
         let calls_to_come = (recent.iter().sum::<f64>() / recent.len().max(1) as f64).max(1.0);
-        Self { situation, standing: folded as f64 + unfolded, unfolded, carried, calls_to_come }
+        Self { situation, standing: standing as f64, unfolded, carried, calls_to_come }
     }
 
     /// The size of the view if nothing is folded now.

@@ -46,7 +46,7 @@ impl Worth {
             counted.clear();
             let used = note.used.iter().map(|(fact, _)| (*fact, NAME_USED));
             let seen = entry.excerpts().flat_map(|(_, excerpt)| note.names_in(excerpt));
-            let seen = seen.map(|name| (name.fact, name_worth(&note.kind)));
+            let seen = seen.map(|name| (name.fact, name_worth(entry)));
             // Names come back long after the text around them has stopped mattering.
             let fading = entry.age.powf(0.25);
             for (fact, gain) in used.chain(seen).filter(|(fact, _)| counted.insert(*fact)) {
@@ -126,12 +126,13 @@ fn output_rate(entry: &Entry, index: usize, severity: Severity) -> f32 {
     rate / entry.age
 }
 
-fn name_worth(kind: &Kind) -> f32 {
-    match kind {
+fn name_worth(entry: &Entry) -> f32 {
+    match entry.note.kind {
         Kind::Prompt | Kind::Remark | Kind::Answer | Kind::Plan { .. } => 100.0,
         Kind::Change { .. } => 50.0,
         Kind::Call { yields: Yield::Data, .. } => 30.0,
         Kind::Read { .. } | Kind::Call { yields: Yield::Source | Yield::Lookup, .. } => 20.0,
+        Kind::Call { yields: Yield::Log, .. } if entry.is_superseded => 0.0,
         Kind::Call { yields: Yield::Log, .. } => 10.0,
     }
 }

@@ -1,0 +1,76 @@
+//! Gives the planner its facts, and keeps the fold that it chooses.
+
+use std::sync::Arc;
+
+use super::memory::Memory;
+use super::store::Store;
+use super::{Assembly, Engine, Turn};
+use crate::archive::LastCall;
+use crate::conversation::Role;
+use crate::error::Result;
+use crate::fold::{self, Brief, CachePrices, Fold, Planner, Record, Situation};
+
+/// How many of the latest calls' usage figures correct the prices.
+const USAGES_CONSULTED: usize = 16;
+
+impl Engine {
+    /// The standing view of `history`, or a new fold of it if that pays.
+    pub(super) fn plan_view(
+        &self,
+        store: &Store,
+        memory: &mut Memory,
+        history: &[Arc<Record>],
+        turn: &Turn,
+        last_call: &LastCall,
+    ) -> Result<Assembly> {
+        let standing = memory.fold().and_then(|fold| fold.apply(history));
+        let is_stale = standing.is_none() && memory.forget_fold(store)?;
+        let earlier = memory.slid_out_of(history);
+        // Either way, the request will not start as the last one did.
+        let has_shifted = is_stale || (standing.is_none() && !earlier.is_empty());
+
+        let prices = self.prices(history, turn);
+        let idle_ms =
+            latest_call_at(history).max(last_call.at).map_or(0, |at| turn.now.saturating_sub(at));
+        let cache_is_warm = !has_shifted
+            && last_call.model.as_ref().is_none_or(|name| *name == turn.model.name)
+            && idle_ms < i64::from(prices.lifetime_seconds) * 1_000;
+        let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
+        let planner = Planner::new(history, standing.as_ref(), situation);
+        let tokens_before = planner.standing_tokens();
+
+        let is_worth_trying = fold::is_long_enough(history, self.settings().min_prompt_length)
+            && (is_stale || planner.may_pay());
+        let brief = Brief {
+            prompt: &turn.prompt,
+            bound: fold::digest_bound(turn.token_budget),
+            recallable: true,
+        };
+        if is_worth_trying
+            && let Some(fold) = Fold::new(&earlier, history, &brief)
+            && let Some(folded) = fold.apply(history)
+            && planner.pays(folded.tokens)
+        {
+            memory.save_fold(store, fold)?;
+            tracing::info!(tokens_before, tokens_after = folded.tokens, cache_is_warm, "folded");
+            self.monitor.update(|health| health.folds += 1);
+            return Ok(Assembly { view: Some(folded.view), estimated_tokens: folded.tokens });
+        }
+        Ok(Assembly {
+            view: standing.map(|standing| standing.view),
+            estimated_tokens: tokens_before,
+        })
+    }
+
+    fn prices(&self, history: &[Arc<Record>], turn: &Turn) -> CachePrices {
+        let messages = history.iter().rev().map(|record| &record.message);
+        let calls = messages.filter_map(|message| Some((message.model.as_ref()?, message.usage?)));
+        let to_this_model = calls.take_while(|(model, _)| **model == turn.model.name);
+        let usages: Vec<_> = to_this_model.map(|(_, usage)| usage).take(USAGES_CONSULTED).collect();
+        CachePrices::of(&turn.model, &self.settings().cache_prices, &usages)
+    }
+}
+
+pub(super) fn latest_call_at(history: &[Arc<Record>]) -> Option<i64> {
+    history.iter().rfind(|record| record.message.role == Role::Assistant)?.message.timestamp
+}
