@@ -45,12 +45,15 @@ pub(super) fn cuts(text: &str, limit: usize) -> Vec<Range<usize>> {
     cuts.into_iter().map(whole_chars).collect()
 }
 
+pub(super) fn is_base64(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+/=".contains(byte)
+}
+
 /// The runs of base64 in `text`, less their first few bytes.
 fn blobs(text: &str) -> Vec<Range<usize>> {
     if text.len() < BLOB_BYTES {
         return Vec::new();
     }
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
     let mut start = 0;
     let blob = |run: &[u8]| {
         let blob = start + BLOB_SHOWN_BYTES..start + run.len();

@@ -7,10 +7,12 @@ use std::ops::Range;
 
 use super::level::Level;
 use super::lines::Line;
-use super::plan::Plan;
+use super::plan::{MARKER_BYTES, Plan, Unit};
 use super::share::fair_share;
 
 const BUDGET: usize = 24_000;
+/// Past this many times the budget, further files are not even named.
+const NAMING_BUDGETS: usize = 2;
 /// What is shown of a file whose changes are not worth reading.
 const GLIMPSE_BYTES: usize = 200;
 const FILE_HEADER: &str = "diff --git ";
@@ -28,22 +30,27 @@ const GENERATED_ENDINGS: &[&str] = &[
 
 pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
     let files = files(lines);
-    if files.is_empty() {
-        return None;
-    }
-    let bytes =
-        |file: &Range<usize>| lines[file.clone()].iter().map(|line| line.text.len() + 1).sum();
+    let end = files.last()?.end;
+    let bytes = |part: &Range<usize>| -> usize {
+        lines[part.clone()].iter().map(|line| line.text.len() + 1).sum()
+    };
     // A diff of one file shows what the agent asked for, whatever the file is.
     let is_dull = |file: &Range<usize>| {
         files.len() > 1 && level != Level::Minimal && is_generated_or_deleted(&lines[file.clone()])
     };
     let claims = files.iter().filter(|file| !is_dull(file)).map(bytes).collect();
-    let share = fair_share(claims, level.budget(BUDGET)).max(GLIMPSE_BYTES);
+    let budget = level.budget(BUDGET);
+    let share = fair_share(claims, budget);
 
     let mut plan = Plan::default();
     plan.note("index, --- and +++ lines cut");
     let mut next = 0;
+    let mut spent = 0;
     for file in &files {
+        if spent > budget.saturating_mul(NAMING_BUDGETS) {
+            break;
+        }
+        spent += bytes(&(next..file.start)) + lines[file.start].text.len() + MARKER_BYTES;
         lines[next..file.start].iter().for_each(|line| plan.line(line, 0));
         next = file.end;
         let body = file.clone().find(|&at| lines[at].text.starts_with("@@")).unwrap_or(file.end);
@@ -51,14 +58,16 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
             plan.line(line, 0);
         }
         let allowed = if is_dull(file) { GLIMPSE_BYTES } else { share };
-        let mut spent = 0;
+        let mut taken = 0;
         let fits = |at: usize| {
-            spent += lines[at].text.len() + 1;
-            spent <= allowed
+            taken += lines[at].text.len() + 1;
+            taken <= allowed
         };
         plan.pick_lines(body..file.end, fits, |plan, at| plan.line(&lines[at], 0));
+        spent += taken.min(allowed);
     }
-    lines[next..].iter().for_each(|line| plan.line(line, 0));
+    plan.omit_lines(Unit::LineOfOtherFile, next..end);
+    lines[end..].iter().for_each(|line| plan.line(line, 0));
     Some(plan)
 }
 

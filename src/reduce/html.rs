@@ -6,30 +6,41 @@
 use std::ops::Range;
 
 use super::level::Level;
+use super::lines::LineCounter;
 use super::page::BUDGET;
 use super::plan::{Plan, Unit};
 
 /// A shorter page may have been fetched for its markup.
 const LEAST_BYTES: usize = 8_000;
-const LONGEST_LINK: usize = 200;
+const LONGEST_ATTRIBUTE: usize = 200;
 const HIDDEN: &[&str] = &["script", "style", "svg", "template"];
 const INLINE: &[&str] = &[
-    "a", "abbr", "b", "code", "em", "i", "kbd", "mark", "s", "small", "span", "strong", "sub",
-    "sup", "td", "th", "time", "tt", "u", "var",
+    "a", "abbr", "b", "code", "em", "i", "kbd", "mark", "small", "span", "strong", "td", "th",
+    "time", "tt", "u", "var",
 ];
+/// Without these tags, `10<sup>3</sup>` would read as 103 and a struck price as today's.
+const MEANINGFUL: &[&str] = &["del", "ins", "s", "strike", "sub", "sup"];
+/// This much may follow the page, such as an exit line, and is kept as it is.
+const TRAILER_BYTES: usize = 1_000;
 
-pub(super) fn is_page(text: &str) -> bool {
-    let text = text.trim_start_matches('\u{feff}').trim_start();
-    ["<!doctype html", "<html"].iter().any(|opening| starts_with(text, opening))
+/// Where the page starts, if the text is one, alone or after the headers that `curl -i` prints.
+pub(super) fn page_start(text: &str) -> Option<usize> {
+    let body = if text.starts_with("HTTP/") { text.split_once("\r\n\r\n")?.1 } else { text };
+    let page = body.trim_start_matches('\u{feff}').trim_start();
+    let is_page = ["<!doctype html", "<html"].iter().any(|opening| starts_with(page, opening));
+    is_page.then_some(text.len() - body.len())
 }
 
-pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
-    if level == Level::Minimal || text.len() < LEAST_BYTES {
+pub(super) fn plan(whole: &str, start: usize, level: Level) -> Option<Plan> {
+    if level == Level::Minimal || whole.len() < LEAST_BYTES {
         return None;
     }
+    let end = whole.rfind('>').map(|at| at + 1).filter(|end| whole.len() - end <= TRAILER_BYTES);
+    let text = &whole[..end.unwrap_or(whole.len())];
     let mut page = Page { text, left: level.budget(BUDGET), ..Page::default() };
     page.plan.note("HTML markup cut");
-    let mut at = 0;
+    page.plan.source(0..start);
+    let mut at = start;
     while at < text.len() && page.left > 0 {
         let tag = next_tag(text, at).unwrap_or(text.len()..text.len());
         at = page.show_text(at..tag.start);
@@ -38,13 +49,13 @@ pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
         }
     }
     if at < text.len() {
-        let line_of = |offset| memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count();
         page.plan.layout("\n");
-        let lines = line_of(at)..line_of(text.len() - 1) + 1;
+        let lines = LineCounter::new(text).of(at..text.len());
         page.plan.gap(text[at..].chars().count(), Unit::Char, lines);
     }
+    page.plan.source(text.len()..whole.len());
     // A page that a script draws has no text, and then its markup is all there is to read.
-    (page.has_text).then_some(page.plan)
+    page.has_text.then_some(page.plan)
 }
 
 #[derive(Default)]
@@ -57,6 +68,9 @@ struct Page<'a> {
     separator: &'static str,
     /// The target of the open link.
     link: Option<Range<usize>>,
+    /// A cell of the table's current row has been opened.
+    is_in_cell: bool,
+    is_cell_empty: bool,
     is_preformatted: bool,
     has_text: bool,
 }
@@ -70,17 +84,17 @@ impl Page<'_> {
             false => (span.end - raw.trim_start().len(), raw.trim()),
         };
         if start > span.start {
-            self.separate(" ");
+            self.separate();
         }
         if words.is_empty() {
             return span.end;
         }
         let end = start + words.floor_char_boundary(self.left);
-        self.plan.layout(if self.has_text { self.separator } else { "" });
+        self.plan.layout(if self.has_text && !self.is_cell_empty { self.separator } else { "" });
         self.show_link();
         self.plan.source(start..end);
         self.left = self.left.saturating_sub(words.len() + self.separator.len());
-        self.has_text = true;
+        (self.has_text, self.is_cell_empty) = (true, false);
         self.separator = if end < span.end { " " } else { "" };
         if end < start + words.len() { end } else { span.end }
     }
@@ -107,11 +121,22 @@ impl Page<'_> {
                 let closing = closings.find(|at| starts_with(&rest[at + 2..], name));
                 return tag.end + closing.unwrap_or(rest.len());
             }
+            name if MEANINGFUL.contains(&name) => return self.show_text(tag),
             "a" => {
-                self.link = link_target(source).map(|at| tag.start + at.start..tag.start + at.end)
+                let target = attribute(self.text, tag.clone(), " href=");
+                self.link = target.filter(|target| !self.text[target.clone()].starts_with('#'));
             }
+            "img" => {
+                self.separate();
+                if let Some(words) = attribute(self.text, tag.clone(), " alt=") {
+                    self.show_text(words);
+                }
+                self.separate();
+                return tag.end;
+            }
+            "tr" | "table" => (self.is_in_cell, self.is_cell_empty) = (false, false),
             "pre" => self.is_preformatted = !is_closing,
-            "td" | "th" if !is_closing => self.separate("\t"),
+            "td" | "th" if !is_closing => self.open_cell(),
             _ => {}
         }
         if !name.is_empty() && !INLINE.contains(&name.as_str()) {
@@ -120,9 +145,17 @@ impl Page<'_> {
         tag.end
     }
 
-    fn separate(&mut self, separator: &'static str) {
-        if matches!(self.separator, "" | " ") {
-            self.separator = separator;
+    /// Every cell gets its tab, even an empty one, or the next would stand in the wrong column.
+    fn open_cell(&mut self) {
+        self.plan.layout(if self.is_in_cell { "\t" } else { "\n" });
+        self.left = self.left.saturating_sub(1);
+        (self.is_in_cell, self.is_cell_empty) = (true, true);
+    }
+
+    /// Sets the next text apart by a space at least.
+    fn separate(&mut self) {
+        if self.separator.is_empty() {
+            self.separator = " ";
         }
     }
 }
@@ -145,13 +178,13 @@ fn next_tag(text: &str, from: usize) -> Option<Range<usize>> {
     Some(start..start + end + 1)
 }
 
-/// Where a tag's link to another page lies within it.
-fn link_target(tag: &str) -> Option<Range<usize>> {
-    const ATTRIBUTE: &str = "href=\"";
-    let start = tag.find(ATTRIBUTE)? + ATTRIBUTE.len();
-    let length = tag[start..].find('"')?;
-    let leaves_page = (1..=LONGEST_LINK).contains(&length) && !tag[start..].starts_with('#');
-    leaves_page.then_some(start..start + length)
+/// Where the quoted value lies that follows `opening`, such as ` href=`, in a tag.
+fn attribute(text: &str, tag: Range<usize>, opening: &str) -> Option<Range<usize>> {
+    let (_, quoted) = text[tag.clone()].split_once(opening)?;
+    let quote = quoted.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+    let start = tag.end - quoted.len() + 1;
+    let length = quoted[1..].find(quote)?;
+    (1..=LONGEST_ATTRIBUTE).contains(&length).then_some(start..start + length)
 }
 
 fn starts_with(text: &str, opening: &str) -> bool {

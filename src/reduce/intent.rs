@@ -151,7 +151,8 @@ fn wrapped_call(arguments: &Value) -> Option<(&str, &Value)> {
 /// The command that a shell, a container or a remote host is asked to run.
 fn inner_command(stage: &Stage) -> Option<String> {
     let (program, arguments) = stage.program()?;
-    let is_reader = |word: &String| matches!(word.split(' ').next(), Some("cat" | "head" | "sed"));
+    let is_reader =
+        |word: &String| matches!(word.split(' ').next(), Some("cat" | "head" | "tail" | "sed"));
     match program {
         "sh" | "bash" | "zsh" => {
             let flag = arguments.iter().position(|w| w.starts_with('-') && w.ends_with('c'))?;

@@ -62,6 +62,34 @@ pub(super) fn split_verbatim(original: &str) -> Vec<Line<'_>> {
     lines.collect()
 }
 
+/// Finds the lines of spans of the original, which must come in order.
+pub(super) struct LineCounter<'a> {
+    original: &'a [u8],
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(original: &'a str) -> Self {
+        Self { original: original.as_bytes(), offset: 0, line: 0 }
+    }
+
+    /// The 0-based lines that the non-empty `span` touches.
+    pub fn of(&mut self, span: Range<usize>) -> Range<usize> {
+        self.advance(span.start)..self.advance(span.end - 1) + 1
+    }
+
+    fn advance(&mut self, offset: usize) -> usize {
+        self.line += line_feeds(&self.original[self.offset..offset]);
+        self.offset = offset;
+        self.line
+    }
+}
+
+pub(super) fn line_feeds(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
 fn visible_text(source: &str) -> Cow<'_, str> {
     if terminal::visible_spans(source).next().is_some_and(|span| span.len() == source.len()) {
         return Cow::Borrowed(source);

@@ -2,6 +2,8 @@
 //!
 //! A path always keeps its own folder (`auth/token.go`), so that it can be told at a glance.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::level::Level;
@@ -44,6 +46,8 @@ pub(super) fn plan<'a>(lines: &'a [Line], level: Level) -> Option<Plan> {
         fits
     };
     let mut shown: Vec<_> = paths.iter().map(fits).collect();
+    // The last path may be a total, as in the output of `du`.
+    shown[paths.iter().rposition(Option::is_some)?] = true;
     fill_small_gaps(&mut shown, |at| paths[at].map_or(0, size));
 
     let mut plan = Plan::default();
@@ -53,7 +57,7 @@ pub(super) fn plan<'a>(lines: &'a [Line], level: Level) -> Option<Plan> {
         |at| shown[at],
         |plan, at| match paths[at] {
             Some(_) => {
-                roots.show_path(plan, &lines[at], lines[at].text.len());
+                roots.show_path(plan, &lines[at], 0..lines[at].text.len());
                 plan.layout("\n");
             }
             None => plan.line(&lines[at], 0),
@@ -73,15 +77,15 @@ impl Root {
         Self { length, is_shown: length == 0 }
     }
 
-    /// Shows the path that takes up `line` as far as `end`.
-    pub fn show_path(&mut self, plan: &mut Plan, line: &Line, end: usize) {
+    /// Shows the path that lies at `path` in `line`.
+    pub fn show_path(&mut self, plan: &mut Plan, line: &Line, path: Range<usize>) {
         if !self.is_shown {
             self.is_shown = true;
             plan.note(ROOT_NOTE);
-            plan.part(line, 0..self.length);
+            plan.part(line, path.start..path.start + self.length);
             plan.layout("\n");
         }
-        plan.part(line, self.length..end);
+        plan.part(line, path.start + self.length..path.end);
     }
 }
 

@@ -75,7 +75,7 @@ pub enum Skip {
     /// It is the text of a file, which an edit may have to quote.
     #[error("file content")]
     FileContent,
-    /// It is written to be read whole, like another agent's report.
+    /// It is written to be read whole, like a document or another agent's report.
     #[error("prose")]
     Prose,
     /// The agent has already picked the part that it wants.
@@ -147,7 +147,7 @@ pub fn reduce<'a>(
     if exemptions.cover(output.tool, &call) {
         return Err(Skip::Exempt);
     }
-    if text.len() > MAX_BYTES || memchr::memchr_iter(b'\n', text.as_bytes()).count() > MAX_LINES {
+    if text.len() > MAX_BYTES || lines::line_feeds(text.as_bytes()) > MAX_LINES {
         return Err(Skip::TooLarge);
     }
     if plan::is_reduced(text) {

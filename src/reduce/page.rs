@@ -10,6 +10,11 @@ pub(super) const BUDGET: usize = 12_000;
 /// The share of the budget that later headings may take on top of it.
 const HEADINGS_SHARE: usize = 4;
 const HEADING_BYTES: usize = 200;
+const BLOB_ROW_BYTES: usize = 60;
+/// A key or a chain of certificates has fewer rows than this.
+const BLOB_ROWS: usize = 150;
+/// A wrapped blob comes with no more other lines than this, such as its last row and an exit line.
+const BLOB_OTHER_LINES: usize = 8;
 
 pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
     let budget = level.budget(BUDGET);
@@ -36,6 +41,25 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
         |at| limits[at].is_some(),
         |plan, at| clip::line(plan, &lines[at], at, 0, limits[at].unwrap_or_default()),
     );
+    Some(plan)
+}
+
+/// Base64 that is wrapped into rows, as the `base64` command prints it: only the first row stays.
+pub(super) fn without_wrapped_blob(lines: &[Line], level: Level) -> Option<Plan> {
+    let is_row = |line: &Line| {
+        // A column of hashes has no capitals.
+        line.text.len() >= BLOB_ROW_BYTES
+            && line.text.bytes().all(|byte| clip::is_base64(&byte))
+            && line.text.bytes().any(|byte| matches!(byte, b'A' | b'G'..=b'Z' | b'/'))
+    };
+    let others = lines.iter().filter(|line| !is_row(line));
+    let is_blob = others.take(BLOB_OTHER_LINES + 1).count() <= BLOB_OTHER_LINES;
+    if level == Level::Minimal || lines.len() < BLOB_ROWS || !is_blob {
+        return None;
+    }
+    let mut plan = Plan::default();
+    let is_shown = |at: usize| at == 0 || !is_row(&lines[at]);
+    plan.pick_lines(0..lines.len(), is_shown, |plan, at| plan.line(&lines[at], 0));
     Some(plan)
 }
 

@@ -25,9 +25,13 @@ pub(super) enum Unit {
     RoutineLine,
     /// A line of a gap that holds errors too.
     LineAmongErrors,
+    /// A line that is not about the file named above it.
+    LineOfOtherFile,
     Repeat,
     Char,
     Item,
+    /// An item of a gap in which some report a failure.
+    ItemAmongErrors,
 }
 
 impl Unit {
@@ -36,9 +40,11 @@ impl Unit {
             Self::Line => ("line", "lines"),
             Self::RoutineLine => ("routine line", "routine lines"),
             Self::LineAmongErrors => ("error line", "lines with errors"),
+            Self::LineOfOtherFile => ("line of another file", "lines of other files"),
             Self::Repeat => ("repeat", "repeats"),
             Self::Char => ("char", "chars"),
             Self::Item => ("item", "items"),
+            Self::ItemAmongErrors => ("error item", "items with errors"),
         };
         if count == 1 { one } else { many }
     }
@@ -109,9 +115,9 @@ impl Plan {
     }
 
     /// Marks whole lines as left out, unless there are none.
-    pub fn omit_lines(&mut self, lines: Range<usize>) {
+    pub fn omit_lines(&mut self, unit: Unit, lines: Range<usize>) {
         if !lines.is_empty() {
-            self.gap(lines.len(), Unit::Line, lines);
+            self.gap(lines.len(), unit, lines);
             self.layout("\n");
         }
     }
@@ -125,11 +131,11 @@ impl Plan {
     ) {
         let mut next = lines.start;
         for at in lines.clone().filter(|&at| is_shown(at)) {
-            self.omit_lines(next..at);
+            self.omit_lines(Unit::Line, next..at);
             show(self, at);
             next = at + 1;
         }
-        self.omit_lines(next..lines.end);
+        self.omit_lines(Unit::Line, next..lines.end);
     }
 
     /// Makes sure that [`is_reduced`] will know the rendered text, and returns that at its longest.

@@ -12,7 +12,8 @@ const QUIET: &[&str] = &[
 const NARROWING: &[&str] =
     &["awk", "cut", "egrep", "fgrep", "grep", "head", "jq", "rg", "sed", "tail", "yq"];
 /// Programs that pass on their input in the same form.
-const PASSING: &[&str] = &["cat", "column", "less", "more", "nl", "sort", "tee", "tr", "uniq"];
+const PASSING: &[&str] =
+    &["cat", "column", "expand", "fold", "less", "more", "nl", "sort", "tee", "tr", "uniq"];
 
 /// What a pipeline prints, or `None` if that is next to nothing.
 pub(super) fn intent_of(pipeline: &[Stage]) -> Option<Intent> {
@@ -21,6 +22,11 @@ pub(super) fn intent_of(pipeline: &[Stage]) -> Option<Intent> {
     }
     let mut stages = pipeline.iter().filter_map(Stage::program);
     let (program, arguments) = stages.next()?;
+    if arguments.iter().any(|word| word.starts_with("$(cat "))
+        && matches!(program, "echo" | "printf")
+    {
+        return Some(Intent::ReadFiles(vec![]));
+    }
     if pipeline.len() == 1 && QUIET.contains(&program) {
         return None;
     }
@@ -64,6 +70,15 @@ fn intent_of_program(program: &str, arguments: &[String]) -> Intent {
     };
     match program {
         "cat" | "bat" | "batcat" | "less" | "more" | "tac" | "zcat" => files(0, &["-r", "-l"]),
+        "bzcat" | "xzcat" | "zstdcat" | "type" | "fold" | "expand" | "pdftotext" => {
+            files(0, &["-w", "-t", "-f", "-l"])
+        }
+        "base64" if has("-d") || has("--decode") => Intent::ReadFiles(vec![]),
+        "unzip" if has("-p") => Intent::ReadFiles(vec![]),
+        "tar" if arguments.first().is_some_and(|flags| flags.contains('O')) || has("-O") => {
+            Intent::ReadFiles(vec![])
+        }
+        "perl" | "ruby" if has("-ne") || has("-pe") => files(1, &[]),
         "Get-Content" => files(0, &["-TotalCount", "-Tail"]),
         "head" | "tail" => files(0, &["-n", "-c"]),
         "nl" => files(0, &["-b", "-n", "-s", "-v", "-w"]),
@@ -79,6 +94,9 @@ fn intent_of_program(program: &str, arguments: &[String]) -> Intent {
         "find" | "fd" | "ls" | "tree" | "du" => Intent::List,
         "diff" => Intent::Diff,
         "gh" if has("pr") && has("diff") => Intent::Diff,
+        "gh" if arguments.iter().any(|word| word.contains("vnd.github.raw")) => {
+            Intent::ReadFiles(vec![])
+        }
         "git" => intent_of_git(arguments),
         _ if arguments.iter().any(|code| prints_file(code)) => Intent::ReadFiles(vec![]),
         _ => Intent::Run,
@@ -101,7 +119,7 @@ fn intent_of_git(arguments: &[String]) -> Intent {
         }
         Some("blame") => Intent::ReadFiles(words.last().map(str::to_owned).into_iter().collect()),
         Some("diff") => Intent::Diff,
-        Some("log") if arguments.iter().any(|word| word == "-p" || word == "--patch") => {
+        Some("log" | "stash") if arguments.iter().any(|word| word == "-p" || word == "--patch") => {
             Intent::Diff
         }
         Some("grep") => Intent::Search,

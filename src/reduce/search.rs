@@ -10,7 +10,7 @@ use super::level::Level;
 use super::lines::Line;
 use super::listing::{Root, common_root};
 use super::outline::is_declaration;
-use super::plan::{MARKER_BYTES, Plan};
+use super::plan::{MARKER_BYTES, Plan, Unit};
 use super::share::{fair_share, fill_small_gaps};
 
 const BUDGET: usize = 2_000;
@@ -24,28 +24,36 @@ const HIT_BYTES: usize = 300;
 const LONGEST_PATH: usize = 400;
 
 /// Consecutive lines from one file.
-struct Group {
+struct Group<'a> {
     lines: Range<usize>,
-    /// The length of the path that starts each line. Zero for lines that are not hits.
-    path: usize,
+    /// Empty for lines that are not hits.
+    path: &'a str,
+}
+
+/// A line, split after its path.
+#[derive(Clone, Copy)]
+struct Hit<'a> {
+    /// The path, or the end of it by which the line's neighbours name the same file.
+    path: &'a str,
+    /// The rest of the line, from the separator on.
+    rest: &'a str,
 }
 
 pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
-    let groups = groups(lines);
-    let files = || groups.iter().filter(|group| group.path > 0);
+    let hits = hits(lines);
+    let groups = groups(&hits);
+    let files = || groups.iter().filter(|group| !group.path.is_empty());
     if files().map(|group| group.lines.len()).sum::<usize>() * 2 < lines.len() {
         return None;
     }
-    let path = |group: &Group| &lines[group.lines.start].text[..group.path];
-    let root = common_root(files().map(path));
+    let root = common_root(files().map(|group| group.path));
     let has_context = lines.iter().any(|line| line.text == "--")
-        || files().any(|group| lines[group.lines.start].text[group.path..].starts_with('-'));
+        || files().any(|group| hits[group.lines.start].is_context());
     let budget = level.budget(if has_context { CONTEXT_BUDGET } else { BUDGET });
     let limit = level.budget(HIT_BYTES);
 
-    let size =
-        |group: &Group, at: usize| lines[at].text.len().saturating_sub(group.path).min(limit);
-    let claim = |group: &Group| group.lines.clone().map(|at| size(group, at)).sum();
+    let size = |hit: &Hit| hit.rest.len().min(limit);
+    let claim = |group: &Group| hits[group.lines.clone()].iter().map(size).sum();
     let claims: Vec<usize> = files().map(claim).collect();
     let is_whole = claims.iter().sum::<usize>() <= budget.saturating_mul(WHOLE_BUDGETS);
     let budget = if is_whole { usize::MAX } else { budget };
@@ -53,106 +61,124 @@ pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
 
     let mut plan = Plan::default();
     plan.note("hits by file");
+    let path_end = |at: usize| lines[at].text.len() - hits[at].rest.len();
     let mut root_line = Root::new(root);
     let mut spent = 0;
     let mut next = 0;
     for group in &groups {
-        if group.path > 0 && spent > budget.saturating_mul(NAMING_BUDGETS) {
+        if !group.path.is_empty() && spent > budget.saturating_mul(NAMING_BUDGETS) {
             continue;
         }
-        plan.omit_lines(next..group.lines.start);
+        let first = group.lines.start;
+        plan.omit_lines(Unit::LineOfOtherFile, next..first);
         next = group.lines.end;
-        if group.path == 0 {
+        if group.path.is_empty() {
             group.lines.clone().for_each(|at| clip::line(&mut plan, &lines[at], at, 0, limit));
             continue;
         }
-        root_line.show_path(&mut plan, &lines[group.lines.start], group.path);
+        let path = path_end(first) - group.path.len()..path_end(first);
+        root_line.show_path(&mut plan, &lines[first], path);
         // A lone hit stays on its path's line, as the search printed it.
         let is_lone = group.lines.len() == 1;
         plan.layout(if is_lone { "" } else { "\n" });
-        let shown = pick(group, lines, share, |at| size(group, at));
-        spent += group.path - root + MARKER_BYTES;
+        let shown = pick(&hits[group.lines.clone()], share, size);
+        spent += group.path.len() - root + MARKER_BYTES;
         plan.pick_lines(
             group.lines.clone(),
-            |at| shown[at - group.lines.start],
+            |at| shown[at - first],
             |plan, at| {
-                spent += size(group, at);
-                let start =
-                    if is_lone { group.path } else { hit_start(&lines[at].text, group.path) };
-                clip::line(plan, &lines[at], at, start, limit);
+                spent += size(&hits[at]);
+                // With no number, a hit keeps its colon, or it could be taken for the next path.
+                let drops_separator = !is_lone && hits[at].is_numbered();
+                clip::line(
+                    plan,
+                    &lines[at],
+                    at,
+                    path_end(at) + usize::from(drops_separator),
+                    limit,
+                );
             },
         );
     }
-    plan.omit_lines(next..lines.len());
+    plan.omit_lines(Unit::LineOfOtherFile, next..lines.len());
     Some(plan)
 }
 
-/// Where a hit starts below its path. One with no number keeps its colon, or it could be taken
-/// for the next path.
-fn hit_start(line: &str, path: usize) -> usize {
-    if line == "--" {
-        return 0;
+impl Hit<'_> {
+    fn is_context(&self) -> bool {
+        self.rest.starts_with('-')
     }
-    let (separator, rest) = line[path..].split_at(1);
-    path + usize::from(separator.chars().any(|separator| is_numbered(rest, separator)))
+
+    fn is_numbered(&self) -> bool {
+        let follows =
+            |mark| self.rest.strip_prefix(mark).is_some_and(|rest| is_numbered(rest, mark));
+        follows(':') || follows('-')
+    }
+
+    fn is_definition(&self) -> bool {
+        is_declaration(self.rest.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit()))
+    }
 }
 
-/// Which of a file's hits to show: definitions first, then from the top, and at least one.
-fn pick(group: &Group, lines: &[Line], share: usize, size: impl Fn(usize) -> usize) -> Vec<bool> {
-    let defines = |at: &usize| {
-        let hit = lines[*at].text.get(group.path..).unwrap_or_default();
-        is_declaration(hit.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit()))
-    };
-    let (definitions, uses): (Vec<_>, Vec<_>) = group.lines.clone().partition(defines);
-    let mut shown = vec![false; group.lines.len()];
+/// Which of a file's lines to show: definitions, then other hits, then context, and at least one.
+fn pick(hits: &[Hit], share: usize, size: impl Fn(&Hit) -> usize) -> Vec<bool> {
+    let mut order: Vec<_> = (0..hits.len()).collect();
+    order.sort_by_cached_key(|&at| (hits[at].is_context(), !hits[at].is_definition()));
+    let mut shown = vec![false; hits.len()];
     let mut spent = 0;
-    for at in definitions.into_iter().chain(uses) {
-        shown[at - group.lines.start] = true;
-        spent += size(at);
+    for at in order {
+        shown[at] = true;
+        spent += size(&hits[at]);
         if spent > share {
             break;
         }
     }
-    fill_small_gaps(&mut shown, |offset| size(group.lines.start + offset));
+    fill_small_gaps(&mut shown, |at| size(&hits[at]));
     shown
 }
 
-fn groups(lines: &[Line]) -> Vec<Group> {
-    let paths = paths(lines);
+fn groups<'a>(hits: &[Hit<'a>]) -> Vec<Group<'a>> {
     let mut start = 0;
-    let group = |run: &[&str]| {
+    let group = |run: &[Hit<'a>]| {
         start += run.len();
-        Group { lines: start - run.len()..start, path: run[0].len() }
+        Group { lines: start - run.len()..start, path: run[0].path }
     };
-    paths.chunk_by(|a, b| a == b).map(group).collect()
+    hits.chunk_by(|a, b| a.path == b.path).map(group).collect()
 }
 
-/// Each line's path, or `""`. A line of context with no number, `path-text`, cannot be split by
-/// itself, since paths hold hyphens too. It belongs to a neighbour whose path it starts with.
-fn paths<'a>(lines: &'a [Line]) -> Vec<&'a str> {
+fn hits<'a>(lines: &'a [Line]) -> Vec<Hit<'a>> {
     let is_numbered_hit =
         |line: &Line| line.text.split_once(':').is_some_and(|(_, rest)| is_numbered(rest, ':'));
     let has_numbers = lines.iter().any(is_numbered_hit);
-    let mut paths: Vec<_> =
-        lines.iter().map(|line| path_of(&line.text, has_numbers).unwrap_or("")).collect();
-    let mut adopt = |at: usize, neighbour: usize| {
-        let path = paths[neighbour];
-        let rest = lines[at].text.strip_prefix(path);
-        if !path.is_empty()
-            && paths[at].is_empty()
-            && rest.is_some_and(|rest| rest.starts_with('-'))
-        {
-            paths[at] = path;
-        }
+    let split = |line: &'a Line| {
+        let path = path_of(&line.text, has_numbers).unwrap_or("");
+        Hit { path, rest: &line.text[path.len()..] }
     };
-    (1..lines.len()).for_each(|at| adopt(at, at - 1));
-    (1..lines.len()).rev().for_each(|at| adopt(at - 1, at));
-    for at in 1..lines.len().saturating_sub(1) {
-        if lines[at].text == "--" && paths[at - 1] == paths[at + 1] {
-            paths[at] = paths[at - 1];
+    let mut hits: Vec<_> = lines.iter().map(split).collect();
+    let forward = (1..hits.len()).map(|at| (at, at - 1));
+    let backward = (1..hits.len()).rev().map(|at| (at - 1, at));
+    for (at, neighbour) in forward.chain(backward) {
+        hits[at] = as_context_in(hits[neighbour].path, hits[at]).unwrap_or(hits[at]);
+    }
+    for at in 1..hits.len().saturating_sub(1) {
+        if lines[at].text == "--" && hits[at - 1].path == hits[at + 1].path {
+            hits[at].path = hits[at - 1].path;
         }
     }
-    paths
+    hits
+}
+
+/// `hit` as a line of context in its neighbour's file, if that is what it is.
+fn as_context_in<'a>(path: &'a str, hit: Hit<'a>) -> Option<Hit<'a>> {
+    let rest = if hit.path.is_empty() {
+        // With no number, `path-text` cannot be split by itself, since paths hold hyphens too.
+        hit.rest.strip_prefix(path)?
+    } else {
+        // Some tools make the paths of hits relative, and leave those of their context absolute.
+        let folder = hit.path.strip_suffix(path)?;
+        (folder.starts_with('/') && folder.ends_with('/')).then_some(hit.rest)?
+    };
+    Some(Hit { path, rest }).filter(|hit| !path.is_empty() && hit.is_context())
 }
 
 /// The path of `path:12:text`, `path:text` or, if the search numbers lines, `path.ext-12-text`.

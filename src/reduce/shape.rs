@@ -16,7 +16,8 @@ const SMALL_BYTES: usize = 600;
 const SMALL_LOG_BYTES: usize = 1_200;
 /// A filter that lets more than this through has not narrowed the output.
 const NARROWED_LINES: usize = 200;
-const NARROWED_BYTES: usize = 32_000;
+/// Narrowed output and documents are read to the end if they are no longer than this.
+const WHOLE_BYTES: usize = 32_000;
 /// A reduction must save one part in this many.
 const LEAST_SAVING: usize = 25;
 
@@ -78,7 +79,7 @@ fn output(subject: &Subject) -> Result<Choice, Skip> {
     let &Subject { text, call, level, failed, .. } = subject;
     let is_narrowed = call.narrowed
         && level != Level::Aggressive
-        && text.len() <= NARROWED_BYTES
+        && text.len() <= WHOLE_BYTES
         && text.lines().count() <= NARROWED_LINES;
     if level != Level::Minimal
         && let Some(choice) = by_file(subject, is_narrowed)
@@ -91,8 +92,8 @@ fn output(subject: &Subject) -> Result<Choice, Skip> {
     if let Some(plan) = json::plan(text, level) {
         return Ok(Choice::new("json", plan));
     }
-    if html::is_page(text) {
-        let plan = html::plan(text, level).filter(|_| !failed).ok_or(Skip::FileContent)?;
+    if let Some(start) = html::page_start(text) {
+        let plan = html::plan(text, start, level).filter(|_| !failed).ok_or(Skip::FileContent)?;
         return Ok(Choice::new("html", plan));
     }
     by_line(subject)
@@ -132,10 +133,16 @@ fn by_line(subject: &Subject) -> Result<Choice, Skip> {
         return Err(Skip::FileContent);
     }
     let lines = lines::split(text);
+    if let Some(plan) = page::without_wrapped_blob(&lines, level) {
+        return Ok(Choice::new("blob", plan));
+    }
     let log = Log::read(&lines, call, failed, rules);
     if !log.is_evident() {
         if outline::is_numbered(&lines) || (!failed && outline::is_source(&lines)) {
             return Err(Skip::FileContent);
+        }
+        if !failed && !call.fetches_page() && text.len() <= WHOLE_BYTES && log.is_prose() {
+            return Err(Skip::Prose);
         }
         if call.fetches_page() && !failed {
             let plan = page::plan(&lines, level).ok_or(Skip::Prose)?;

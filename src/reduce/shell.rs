@@ -28,7 +28,9 @@ impl Stage {
                 || word.contains('=')
                 || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         };
-        let at = self.words.iter().position(|word| !is_preamble(word))?;
+        let names_user = |at: usize| matches!(&self.words[..at], [.., sudo, flag] if sudo == "sudo" && flag == "-u");
+        let at =
+            (0..self.words.len()).find(|&at| !is_preamble(&self.words[at]) && !names_user(at))?;
         Some((self.words[at].rsplit('/').next()?, &self.words[at + 1..]))
     }
 }

@@ -146,10 +146,17 @@ pub(super) fn strongest_cue(line: &str) -> (Severity, usize) {
     }
     let severity = match strongest.0 {
         _ if has_error_initial(text) => Severity::Error,
-        Severity::None if starts_with_location(text) => Severity::Failure,
+        Severity::None if has_failed_mark(text) => Severity::Failure,
+        Severity::None if starts_with_location(text) => {
+            if text.contains(": note: ") {
+                Severity::None
+            } else {
+                Severity::Failure
+            }
+        }
         Severity::None => Severity::None,
         _ if reports_a_pass(text) => Severity::None,
-        // What follows a warning's label only describes the warning.
+        // What follows the label of a warning or a note only describes it.
         Severity::Failure if has_warning_label(&text[..strongest.1]) => Severity::Warning,
         severity => severity,
     };
@@ -236,6 +243,12 @@ fn has_error_initial(text: &str) -> bool {
     text.starts_with("E   ") || text.starts_with("E: ")
 }
 
+/// Whether pytest's line of progress, `a.py ..F. [ 40%]`, holds a failure or an error.
+fn has_failed_mark(text: &str) -> bool {
+    let is_marks = |word: &&str| word.chars().all(|mark| ".sxXFE".contains(mark));
+    text.ends_with("%]") && text.split(' ').filter(is_marks).any(|marks| marks.contains(['F', 'E']))
+}
+
 fn reports_a_pass(text: &str) -> bool {
     PASS_OPENINGS.iter().any(|opening| text.starts_with(opening))
         || PASS_ENDINGS.iter().any(|ending| text.ends_with(ending))
@@ -243,9 +256,18 @@ fn reports_a_pass(text: &str) -> bool {
 
 fn has_warning_label(text: &str) -> bool {
     text.starts_with("warning ")
-        || ["warning:", " warning  ", "Warning:", "WARN", "[warning]", "npm warn"]
-            .iter()
-            .any(|label| text.contains(label))
+        || [
+            "warning:",
+            " warning  ",
+            "Warning:",
+            "WARN",
+            "[warning]",
+            "npm warn",
+            ": note: ",
+            "NOTICE:",
+        ]
+        .iter()
+        .any(|label| text.contains(label))
 }
 
 /// Whether the line opens like a diagnostic: `a.go:12:5: …`, `a.ts(12,5): …` or `--> a.rs:1:8`.

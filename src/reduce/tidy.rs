@@ -10,8 +10,7 @@ pub(super) fn plan(lines: &[Line]) -> Plan {
         let repeats = run.len() - 1;
         if repeats * (run[0].text.len() + 1) > MARKER_BYTES {
             plan.line(&run[0], 0);
-            plan.gap(repeats, Unit::Repeat, index + 1..index + run.len());
-            plan.layout("\n");
+            plan.omit_lines(Unit::Repeat, index + 1..index + run.len());
         } else {
             run.iter().for_each(|line| plan.line(line, 0));
         }

@@ -103,3 +103,38 @@ fn a_huge_diff_still_shows_every_file() {
     assert_has(&shown, &["+insert 0;", "+last();"]);
     assert!(shown.len() < 25_000);
 }
+
+#[test]
+fn a_crowded_file_shows_its_hit_before_the_lines_around_it() {
+    let line = |file: usize, n: usize| match n {
+        30 => format!("src/f{file}.rs:30:    refund(order);"),
+        _ => format!("src/f{file}.rs-{n}-    let total = total + order.fee;"),
+    };
+    let search = lines(20 * 60, |at| line(at / 60, at % 60));
+    let shown = exec("grep -rn -C30 refund src").shown(&search);
+    assert_eq!(shown.matches("\n30:    refund(order);\n").count(), 20);
+}
+
+#[test]
+fn context_under_an_absolute_path_joins_its_hit() {
+    let hit = |n| format!("/srv/shop/src/f{n}.rs-1-a\nsrc/f{n}.rs:2:b\n/srv/shop/src/f{n}.rs-3-c");
+    let shown = exec("grep -rn -C1 b").shown(&lines(20, hit));
+    assert_has(&shown, &["\nsrc/f7.rs\n1-a\n2:b\n3-c\nsrc/f8.rs\n"]);
+}
+
+#[test]
+fn files_past_naming_are_not_taken_for_the_last_one_named() {
+    let change = |n| format!("diff --git a/f{n}.c b/f{n}.c\n@@ -1 +1 @@\n-old text\n+new text");
+    let diff = exec("git diff").shown(&(lines(9_000, change) + "\n(Command exited with code 1)"));
+    assert_has(&diff, &[" lines of other files ref=R7 ", "exited with code 1"]);
+    assert!(diff.len() < 60_000);
+
+    let hits = exec("rg -n fee").shown(&lines(900, |n| format!("src/f{n}.rs:1:let fee = 5;")));
+    assert_has(&hits, &[" lines of other files ref=R7 "]);
+}
+
+#[test]
+fn a_long_listing_keeps_the_total_at_its_end() {
+    let sizes = lines(3_000, |n| format!("4\t./shop/d{n}/file")) + "12000\t./shop\n";
+    assert!(exec("du -a ./shop").shown(&sizes).ends_with("\n12000\t./shop\n"));
+}

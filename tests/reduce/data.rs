@@ -110,3 +110,66 @@ fn html_becomes_its_text_and_links() {
     );
     assert_eq!(exec("cat index.html").reduce(&page), Err(Skip::FileContent));
 }
+
+#[test]
+fn a_failure_survives_however_deep_and_however_it_is_spelled() {
+    let failures = [
+        json!({ "tests": [{ "result": { "status": "failed" } }] }),
+        json!({ "ok": false }),
+        json!({ "exitCode": 2 }),
+        json!({ "errors": [7] }),
+    ];
+    for failure in failures {
+        let mut suites = vec![json!({ "ok": true, "errors": [], "exitCode": 0 }); 3_000];
+        suites[1_500] = json!({ "run": failure });
+        let shown = api().shown(&json!({ "suites": suites }).to_string());
+        assert_has(&shown, &[&failure.to_string()]);
+        assert!(!shown.contains("with errors"));
+    }
+}
+
+#[test]
+fn a_gap_says_that_it_holds_failures_and_on_which_lines() {
+    let runs = format!("{:#}", json!(vec![json!({ "ok": false }); 2_000]));
+    assert_has(&api().shown(&runs), &["[… 1599 items with errors ref=R7 1202-5998]"]);
+}
+
+#[test]
+fn a_wide_object_keeps_its_keys() {
+    let wide: Value = (0..40).map(|n| (format!("field{n}"), n)).collect();
+    let shown = api().shown(&format!("{:#}", json!([wide, wide, wide])));
+    assert_eq!(shown.matches("\"field39\":39").count(), 3);
+}
+
+fn page(body: &str) -> String {
+    format!("<html><style>{}</style>{body}</html>", "p { margin: 0 }".repeat(600))
+}
+
+#[test]
+fn html_keeps_what_would_change_its_meaning() {
+    let body = "<p>10<sup>3</sup> for <s>$9</s> $5 <img alt='build failing' src=b.svg></p>\
+                <table><tr><th></th><th>old</th><th>new</th></tr>\n\
+                <tr><td>EUR</td> <td></td><td><p>5</p></td></tr></table>";
+    assert_has(
+        &exec("curl x").shown(&page(body)),
+        &["10<sup>3</sup> for <s>$9</s> $5 build failing\n\told\tnew\nEUR\t\t5"],
+    );
+}
+
+#[test]
+fn a_long_page_keeps_its_headers_and_what_the_command_said_after_it() {
+    let (headers, end) =
+        ("HTTP/1.1 502 Bad Gateway\r\nVia: edge\r\n\r\n", "\ncurl: (18) cut short");
+    let body = lines(900, |n| format!("<p>This is paragraph {n}.</p>"));
+    let shown = exec("curl -i x").shown(&format!("{headers}{}{end}", page(&body)));
+    assert_has(&shown, &[&format!("{headers}This is paragraph 0.\n")]);
+    assert!(shown.ends_with(end));
+}
+
+#[test]
+fn wrapped_base64_goes_but_a_column_of_hashes_is_data() {
+    let row = "iVBORw0KGgo+".repeat(6);
+    let shown = exec("base64 a.png").shown(&(lines(400, |_| row.clone()) + "CYII=\n"));
+    assert_eq!(shown, format!("{row}\n[… 399 lines ref=R7 2-400]\nCYII=\n"));
+    assert!(exec("./sums").shown(&lines(400, |n| format!("{n:064x}"))).len() > 7_000);
+}

@@ -113,3 +113,75 @@ fn a_long_log_that_quotes_a_marker_is_still_reduced() {
     let log = format!("{}[… 3 lines ref=R1 4-6]\n{FAILED}", steps(2_000));
     assert!(exec("./build").shown(&log).len() < 4_000);
 }
+
+#[test]
+fn a_line_that_changes_a_steady_value_survives() {
+    let status = |n| if n == 400 { 500 } else { 200 };
+    let log = lines(900, |n| format!("GET /items/{n} {} {}ms", status(n), n % 40)) + FAILED;
+    assert_has(&exec("./smoke").shown(&log), &["GET /items/400 500 0ms"]);
+}
+
+#[test]
+fn a_flood_does_not_pass_for_context() {
+    let log = format!("{0}error: no space left\n  on /var\n{0}{FAILED}", steps(500));
+    let shown = exec("./build").shown(&log);
+    assert_has(&shown, &["step 499 of the build is done\nerror: no space left\n  on /var\n"]);
+    assert!(shown.lines().count() < 25, "{shown}");
+}
+
+#[test]
+fn a_short_list_at_the_end_is_whole_although_its_like_came_earlier() {
+    let paths = |folder, count| lines(count, |n| format!("{folder}/file{n}.go"));
+    let log = format!("{}{}{}{FAILED}", paths("vendor", 300), steps(300), paths("unformatted", 9));
+    assert_has(&exec("./check").shown(&log), &[&paths("unformatted", 9)]);
+}
+
+#[test]
+fn two_warnings_stand_for_a_flood_of_them() {
+    let warning = |n| format!("m{n}.c:2:9: warning: unused variable\n{}", steps(9));
+    let log = format!("{}{}ld: cannot find -lssl{FAILED}", lines(60, warning), steps(99));
+    assert_eq!(exec("./build").shown(&log).matches("warning").count(), 2);
+}
+
+#[test]
+fn the_users_own_line_outranks_a_librarys_notes() {
+    let notes = |file| {
+        let words = |n: usize| "candidate ".repeat(n % 11);
+        lines(90, |n| format!("/usr/include/c++/{file}.h:{n}:7: required from {}", words(n)))
+    };
+    let log = format!(
+        "a.cpp:3:1: error: no match\n{}a.cpp:9:4: required from here\n{}{FAILED}",
+        notes("sort"),
+        notes("heap")
+    );
+    assert_has(&exec("g++ a.cpp").shown(&log), &["a.cpp:9:4: required from here"]);
+}
+
+#[test]
+fn a_failed_mark_among_passing_dots_is_not_routine() {
+    let marks = |n| if n == 100 { "..F." } else { "...." };
+    let log = lines(300, |n| format!("tests/test_{n}.py {} [ {}%]", marks(n), n / 3)) + FAILED;
+    assert_has(&exec("timeout 60 pytest").shown(&log), &["tests/test_100.py ..F."]);
+}
+
+#[test]
+fn readings_keep_their_times() {
+    let readings = lines(900, |n| format!("2026-01-02 03:{:02}:00 {n} units", n % 60));
+    assert_has(&exec("./readings").shown(&readings), &["2026-01-02 03:59:00 899 units"]);
+}
+
+#[test]
+fn a_table_that_speaks_of_errors_keeps_its_header() {
+    let name = |n: usize| char::from(b'a' + (n % 26) as u8).to_string().repeat(n / 26 + 1);
+    let rows = lines(600, |n| format!("ii   {}   1.0   error handling library", name(n)));
+    let table = format!("State   Name   Version   Description\n{}{rows}", steps(50));
+    assert!(exec("dpkg -l").shown(&table).starts_with("State   Name"));
+}
+
+#[test]
+fn a_librarys_code_is_not_quoted_without_the_line_that_names_it() {
+    let note = |n| format!("/usr/include/a.h:{n}:7: note: candidate\n {n} |   {};", "x ".repeat(n));
+    let log = format!("a.cpp:3:1: error: no match\n{}{}{FAILED}", lines(150, note), steps(99));
+    let shown = exec("g++ a.cpp").shown(&log);
+    assert_eq!(shown.matches(" |   ").count(), shown.matches("candidate\n ").count(), "{shown}");
+}

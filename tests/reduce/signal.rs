@@ -45,6 +45,8 @@ fn words_of_failure_and_diagnostics_are_failures() {
 #[test]
 fn a_warning_stays_one_whatever_it_describes() {
     assert_all(Severity::Warning, &["warning: cannot strip", "a.py:3: DeprecationWarning: old"]);
+    assert_all(Severity::None, &["a.h:8:7: note: candidate: f(int)"]);
+    assert_all(Severity::Warning, &["NOTICE:  table t does not exist", "a.h:8: note: it failed"]);
 }
 
 #[test]

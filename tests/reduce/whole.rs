@@ -23,6 +23,13 @@ fn a_file_stays_whole_however_it_was_read() {
         "docker exec shop cat /etc/a.conf",
         "python3 -c \"print(open('a.rs').read())\"",
         "cat a.rs && cargo test",
+        "sudo -u shop cat a.rs",
+        "kubectl exec shop -- tail -n 2000 a.rs",
+        "unzip -p shop.zip a.rs",
+        "tar -xOf shop.tar a.rs",
+        "echo \"$(cat a.rs)\"",
+        "perl -ne 'print if 1..2000' a.rs",
+        "gh api repos/a/b/contents/a.rs -H 'Accept: application/vnd.github.raw'",
     ];
     let tools = [
         tool("read", json!({ "path": "a.rs" })),
@@ -41,6 +48,13 @@ fn source_is_known_by_its_look_when_the_command_is_not() {
     assert_eq!(exec("./show a.rs").reduce(&source()), Err(Skip::FileContent));
     let numbered = lines(900, |n| format!("{}: Some words of a manual.", n + 40));
     assert_eq!(exec("./show a.md").reduce(&numbered), Err(Skip::FileContent));
+}
+
+#[test]
+fn a_document_is_known_by_its_sentences_when_the_command_is_not() {
+    let word = |n: usize| char::from(b'a' + (n % 26) as u8).to_string().repeat(n / 26 + 1);
+    let document = lines(300, |n| format!("A refund of {} cannot be paid in cash.", word(n)));
+    assert_eq!(exec("gh issue view 3").reduce(&document), Err(Skip::Prose));
 }
 
 #[test]

@@ -8,16 +8,14 @@ mod tree;
 
 use std::ops::Range;
 
-use self::tree::{Kind, Node};
+use self::tree::Tree;
 use super::clip;
 use super::level::Level;
+use super::lines::LineCounter;
 use super::plan::{MARKER_BYTES, Plan, Unit};
 use super::shape::UNTRUSTED_FENCE;
-use super::signal::{Severity, severity};
 
 const BUDGET: usize = 12_000;
-/// A tree takes many times the memory of its text, so a larger document is reduced as lines.
-const MAX_BYTES: usize = 8 * 1024 * 1024;
 /// This much may follow the document, such as an exit line, and is kept as it is.
 const TRAILER_BYTES: usize = 1_000;
 /// Ever tighter limits on an array's items and a string's bytes, tried until the document fits.
@@ -34,20 +32,22 @@ const LIMITS: &[(usize, usize)] = &[
 ];
 /// An object with more members than this is a map, and may be cut like an array.
 const RECORD_MEMBERS: usize = 100;
-/// A status such as `"timed out"` is no longer than this.
-const STATUS_BYTES: usize = 40;
+/// In a longer row, a reader loses count of which value is which.
+const ROW_VALUES: usize = 16;
 
 pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
-    if text.len() > MAX_BYTES {
+    let nodes = tree::parse(text)?;
+    let root = Tree(&nodes);
+    let trailer = root.span().end..text.len();
+    if trailer.len() > TRAILER_BYTES {
         return None;
     }
-    let root = tree::parse(text).filter(|root| text.len() - root.span.end <= TRAILER_BYTES)?;
     let write = |&(items, string_bytes): &(usize, usize), budget| {
-        let mut writer =
-            Writer { text, plan: Plan::default(), bytes: 0, level, budget, items, string_bytes };
+        let (plan, lines) = (Plan::default(), LineCounter::new(text));
+        let mut writer = Writer { text, plan, lines, bytes: 0, level, budget, items, string_bytes };
         writer.plan.note("compact JSON");
-        writer.value(&root);
-        writer.plan.source(root.span.end..text.len());
+        writer.value(root);
+        writer.plan.source(trailer.clone());
         (writer.bytes <= budget).then_some(writer.plan)
     };
     let fitting = LIMITS.iter().find_map(|limits| write(limits, level.budget(BUDGET)));
@@ -57,6 +57,7 @@ pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
 struct Writer<'a> {
     text: &'a str,
     plan: Plan,
+    lines: LineCounter<'a>,
     bytes: usize,
     level: Level,
     budget: usize,
@@ -64,94 +65,87 @@ struct Writer<'a> {
     string_bytes: usize,
 }
 
+/// Neighbouring children that are left out.
+struct Omitted {
+    span: Range<usize>,
+    count: usize,
+    unit: Unit,
+}
+
 impl Writer<'_> {
-    fn value(&mut self, node: &Node) {
-        match node.kind {
-            _ if self.bytes > self.budget => {}
-            Kind::Scalar => self.scalar(node),
-            Kind::Object | Kind::Array => {
-                self.source(node.span.start..node.span.start + 1);
-                self.children(node);
-                self.source(node.span.end - 1..node.span.end);
+    fn value(&mut self, value: Tree) {
+        let span = value.span();
+        match self.text.as_bytes()[span.start] {
+            opening @ (b'{' | b'[') => {
+                self.source(span.start..span.start + 1);
+                self.children(value, opening == b'[');
+                self.source(span.end - 1..span.end);
             }
+            b'"' if self.level != Level::Minimal => self.string(span),
+            _ => self.source(span),
         }
     }
 
-    fn children(&mut self, node: &Node) {
-        let is_array = node.kind == Kind::Array;
+    fn children(&mut self, parent: Tree, is_array: bool) {
         let limit = if is_array { self.items } else { self.items.max(RECORD_MEMBERS) };
         let mut failures_left = limit;
-        let mut previous: Option<&Node> = None;
-        let mut next = 0;
-        for (at, child) in node.children.iter().enumerate() {
-            if at >= limit && at + 1 < node.children.len() {
-                if failures_left == 0 || !self.reports_failure(child) {
+        let mut last_in_full = None;
+        let mut omitted = None;
+        let mut children = parent.children().enumerate().peekable();
+        while let Some((at, child)) = children.next().filter(|_| self.bytes <= self.budget) {
+            if at >= limit && children.peek().is_some() {
+                if failures_left == 0 || !child.reports_failure() {
+                    omitted = Some(Omitted::and(omitted, child));
                     continue;
                 }
                 failures_left -= 1;
             }
-            self.omit(&node.children[next..at]);
-            next = at + 1;
-            if is_array && previous.is_some_and(|previous| self.is_row(child, previous)) {
+            if let Some(Omitted { span, count, unit }) = omitted.take() {
+                self.layout(",");
+                self.gap(count, unit, span);
+            }
+            if is_array && last_in_full.is_some_and(|model| self.is_row(child, model)) {
                 self.row(child);
                 continue;
             }
             self.layout(if at > 0 { "," } else { "" });
-            if let Some(key) = child.key.clone() {
-                self.source(key);
+            if !is_array {
+                self.source(child.key());
                 self.layout(":");
             }
             self.value(child);
-            previous = Some(child);
+            last_in_full = Some(child);
         }
     }
 
-    fn row(&mut self, object: &Node) {
-        self.plan.note("a (row) has the keys of the object before it");
-        for (at, member) in object.children.iter().enumerate() {
+    fn row(&mut self, object: Tree) {
+        self.plan.note("a (row) has the keys of the last {item} before it in its array");
+        for (at, member) in object.children().enumerate() {
             self.layout(if at == 0 { ",\n(" } else { "," });
             self.value(member);
         }
         self.layout(")");
     }
 
-    fn is_row(&self, object: &Node, previous: &Node) -> bool {
-        let key = |member: &Node| member.key.clone().map(|key| &self.text[key]);
+    fn is_row(&self, object: Tree, model: Tree) -> bool {
+        let key = |member: Tree| &self.text[member.key()];
         self.level != Level::Minimal
-            && object.kind == Kind::Object
-            && (2..=RECORD_MEMBERS).contains(&object.children.len())
-            && object.children.iter().map(key).eq(previous.children.iter().map(key))
+            && self.text[object.span()].starts_with('{')
+            && (2..=ROW_VALUES).contains(&object.children().count())
+            && object.children().map(key).eq(model.children().map(key))
     }
 
-    fn scalar(&mut self, node: &Node) {
-        let literal = &self.text[node.span.clone()];
-        let may_cut = self.level != Level::Minimal && literal.starts_with('"');
-        let cuts = if may_cut { clip::cuts(literal, self.string_bytes) } else { Vec::new() };
-        let mut shown_to = node.span.start;
+    fn string(&mut self, span: Range<usize>) {
+        let literal = &self.text[span.clone()];
+        let cuts = clip::cuts(literal, self.string_bytes);
+        let mut shown_to = span.start;
         for cut in cuts.into_iter().flat_map(|cut| around_fences(literal, cut)) {
-            self.source(shown_to..node.span.start + cut.start);
-            self.gap(literal[cut.clone()].chars().count(), Unit::Char, node.lines.clone());
-            shown_to = node.span.start + cut.end;
+            let cut = span.start + cut.start..span.start + cut.end;
+            self.source(shown_to..cut.start);
+            shown_to = cut.end;
+            self.gap(self.text[cut.clone()].chars().count(), Unit::Char, cut);
         }
-        self.source(shown_to..node.span.end);
-    }
-
-    fn omit(&mut self, children: &[Node]) {
-        if let (Some(first), Some(last)) = (children.first(), children.last()) {
-            self.layout(",");
-            self.gap(children.len(), Unit::Item, first.lines.start..last.lines.end);
-        }
-    }
-
-    /// Whether a value, or a member of it, is a status of failure or a filled `error`.
-    fn reports_failure(&self, node: &Node) -> bool {
-        let is_failure = |node: &Node| {
-            let value = &self.text[node.span.clone()];
-            let is_error_key = node.key.clone().is_some_and(|key| &self.text[key] == "\"error\"");
-            (is_error_key && !matches!(value, "null" | "false" | "\"\"" | "0"))
-                || (value.len() <= STATUS_BYTES && severity(value) >= Severity::Failure)
-        };
-        is_failure(node) || node.children.iter().any(is_failure)
+        self.source(shown_to..span.end);
     }
 
     fn source(&mut self, span: Range<usize>) {
@@ -164,9 +158,21 @@ impl Writer<'_> {
         self.plan.layout(text);
     }
 
-    fn gap(&mut self, count: usize, unit: Unit, lines: Range<usize>) {
+    fn gap(&mut self, count: usize, unit: Unit, span: Range<usize>) {
         self.bytes += MARKER_BYTES;
-        self.plan.gap(count, unit, lines);
+        self.plan.gap(count, unit, self.lines.of(span));
+    }
+}
+
+impl Omitted {
+    fn and(earlier: Option<Self>, child: Tree) -> Self {
+        let none = Self { span: child.span(), count: 0, unit: Unit::Item };
+        let Self { span, count, unit } = earlier.unwrap_or(none);
+        Self {
+            span: span.start..child.span().end,
+            count: count + 1,
+            unit: if child.reports_failure() { Unit::ItemAmongErrors } else { unit },
+        }
     }
 }
 

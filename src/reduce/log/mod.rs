@@ -35,13 +35,13 @@ const PINNED_LINE_BYTES: usize = 900;
 const ALIKE_TO_BE_ROUTINE: u32 = 5;
 /// In a failed run, the lines that rules keep take no more than this.
 const KEPT_BYTES: usize = 800;
+const SENTENCE_WORDS: usize = 8;
 
 /// What is known of one line.
 #[derive(Debug)]
 struct Entry<'a> {
     /// The line without its prefix, trimmed.
     text: &'a str,
-    /// What is not shown of the line's start.
     prefix: Prefix,
     is_indented: bool,
     severity: Severity,
@@ -71,7 +71,7 @@ impl<'a> Log<'a> {
         if failed {
             limit_keeps(&mut advice, &texts);
         }
-        let kinships = template::kinships(&texts);
+        let kinships = template::kinships(texts.iter().copied());
 
         let is_ci = texts.iter().any(|text| text.starts_with("##["))
             || prefixes.iter().any(|prefix| prefix.label_end > 0);
@@ -82,12 +82,10 @@ impl<'a> Log<'a> {
                 Advice::DropUntrusted => !failed || kinship.alike >= ALIKE_TO_BE_ROUTINE,
                 Advice::Keep | Advice::None => false,
             };
-            // In a service's log, when it failed is part of what happened.
-            let keeps_time = !is_ci && severity >= Severity::Failure;
             Entry {
                 text: texts[at],
                 is_indented: lines[at].text[prefixes[at].end..].starts_with([' ', '\t']),
-                prefix: if keeps_time { Prefix::default() } else { prefixes[at] },
+                prefix: prefixes[at],
                 severity,
                 kinship,
                 is_routine: is_dropped && severity < Severity::Failure,
@@ -104,6 +102,19 @@ impl<'a> Log<'a> {
             entry.is_routine || (entry.prefix.end > 0 && (self.is_ci || entry.kinship.alike > 1))
         };
         self.entries.iter().filter(is_log_line).count() * 3 > self.entries.len()
+    }
+
+    /// Whether it is mostly sentences that follow no template: a document, whatever printed it.
+    pub fn is_prose(&self) -> bool {
+        let is_sentence = |entry: &&Entry| {
+            let is_columns = entry.text.contains("   ") || entry.text.contains('\t');
+            entry.kinship.alike == 1
+                && !is_columns
+                && entry.text.split(' ').nth(SENTENCE_WORDS - 1).is_some()
+        };
+        let length = |entry: &Entry| entry.text.len();
+        let sentences: usize = self.entries.iter().filter(is_sentence).map(length).sum();
+        sentences * 3 > self.entries.iter().map(length).sum::<usize>() * 2
     }
 
     pub fn plan(&self, original: &str, level: Level) -> Plan {
@@ -136,13 +147,11 @@ impl<'a> Log<'a> {
     }
 
     fn plan_within(&self, budget: usize, scores: &[f32], is_report: bool) -> Plan {
-        let length = |at: usize| self.lines[at].text.len() - self.entries[at].prefix.end + 1;
+        let length = |at: usize| self.lines[at].text.len() - self.cut_prefix(at).end + 1;
         let telling = || (0..scores.len()).filter(|&at| scores[at] > score::ROUTINE);
         // To cut a few lines from a log that nearly fits would not pay for one recall.
         let allowance = budget + budget / 3;
-        // Times count here, so that a service's log is never shown in full but without them.
-        let whole_length = |at: usize| self.lines[at].text.len() + 1;
-        if !self.is_ci && telling().map(whole_length).sum::<usize>() <= allowance {
+        if !self.is_ci && telling().map(length).sum::<usize>() <= allowance {
             let shown = select::choose(scores, score::ROUTINE, usize::MAX, length);
             return self.show(&shown, |_| allowance);
         }
@@ -156,6 +165,14 @@ impl<'a> Log<'a> {
         self.show(&select::choose(scores, floor, budget, |at| length(at).min(limit(at))), limit)
     }
 
+    /// What is not shown of a line's start. Outside CI, times are what a service's log or a series
+    /// of readings is read for, and when a run failed is part of what happened.
+    fn cut_prefix(&self, at: usize) -> Prefix {
+        let entry = &self.entries[at];
+        let is_noise = self.is_ci || (self.failed && entry.severity < Severity::Failure);
+        if is_noise { entry.prefix } else { Prefix::default() }
+    }
+
     fn show(&self, shown: &[bool], limit: impl Fn(usize) -> usize) -> Plan {
         let mut plan = Plan::default();
         let mut label = "";
@@ -163,7 +180,7 @@ impl<'a> Log<'a> {
         for at in (0..shown.len()).filter(|&at| shown[at]) {
             self.mark_gap(&mut plan, next, at);
             next = at + 1;
-            let (line, prefix) = (&self.lines[at], self.entries[at].prefix);
+            let (line, prefix) = (&self.lines[at], self.cut_prefix(at));
             if prefix.end > 0 {
                 plan.note("timestamps cut");
             }
@@ -182,7 +199,6 @@ impl<'a> Log<'a> {
         let repeats_last = |entry: &Entry| start > 0 && entry.text == self.entries[start - 1].text;
         let is_known = |entry: &Entry| entry.is_routine && entry.advice == Advice::Drop;
         let unit = match hidden {
-            [] => return,
             _ if hidden.iter().all(repeats_last) => Unit::Repeat,
             _ if hidden.iter().any(|entry| entry.severity == Severity::Error) => {
                 Unit::LineAmongErrors
@@ -192,8 +208,7 @@ impl<'a> Log<'a> {
             }
             _ => Unit::Line,
         };
-        plan.gap(hidden.len(), unit, start..end);
-        plan.layout("\n");
+        plan.omit_lines(unit, start..end);
     }
 }
 

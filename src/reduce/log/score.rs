@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Entry;
+use super::template::FLOOD;
 use crate::reduce::rules::Advice;
 use crate::reduce::signal::Severity;
 
@@ -40,6 +41,10 @@ const PASSED_STEP: f32 = 0.35;
 const AT_START: f32 = 0.75;
 /// A template with at most this many lines is rare.
 const RARE_UP_TO: u32 = 2;
+/// Of lines in a row that only repeat earlier ones, this many serve as context.
+const STALE_CONTEXT: usize = 3;
+/// The share of its worth that is left to a line about code that is not the user's.
+const IN_LIBRARY: f32 = 0.4;
 
 /// Parts of a path or a name that put a stack frame outside the user's own code.
 const LIBRARY_FRAMES: &[&str] = &[
@@ -56,6 +61,8 @@ const LIBRARY_FRAMES: &[&str] = &[
     "at org.apache.maven",
     "at System.",
     "/go/src/",
+    "/usr/include/",
+    "/lib/python",
 ];
 
 /// Each line's worth. A report tells how a run went, while other output is data.
@@ -95,13 +102,14 @@ pub(super) fn scores(entries: &[Entry], is_report: bool) -> Vec<f32> {
     }
     if steps.is_empty() {
         raise_closing(entries, &mut scores, 0..entries.len());
-        raise_opening(entries, &mut scores);
+        raise_opening(entries, &mut scores, if is_report { OPENING } else { FIRST_ERROR });
     }
     let last_lines = (0..entries.len()).rev().filter(|&at| !entries[at].text.is_empty());
     for at in last_lines.take(if steps.is_empty() { 2 } else { 1 }).chain(landmarks) {
         scores[at] = PINNED;
     }
     raise_headings(entries, &mut scores);
+    lower_library_quotes(entries, &mut scores);
     scores
 }
 
@@ -109,12 +117,15 @@ fn own_worth(entry: &Entry) -> f32 {
     let kinship = entry.kinship;
     let worth = match entry.severity {
         Severity::Error => ERROR,
+        Severity::Failure if is_library_frame(entry.text) => FAILURE * IN_LIBRARY,
         Severity::Failure => FAILURE,
         _ if entry.advice == Advice::Keep => return KEPT_BY_RULE,
         _ if entry.is_routine || entry.text.is_empty() => return ROUTINE,
-        Severity::Warning => WARNING,
+        _ if kinship.is_odd => return RARE,
+        // Two of a flood say as much as ten.
+        Severity::Warning if kinship.alike <= FLOOD || kinship.alike_before < 2 => WARNING,
         Severity::None if kinship.alike <= RARE_UP_TO || kinship.alike_before == 0 => RARE,
-        Severity::None => return COMMON,
+        Severity::Warning | Severity::None => return COMMON,
     };
     let likeness = 1.0 + 0.15 * kinship.alike_before as f32;
     let sameness = 1.0 + 1.5 * kinship.same_before as f32;
@@ -130,6 +141,7 @@ fn spread(
     fade: f32,
 ) {
     let mut carried = 0.0_f32;
+    let mut context = Context::default();
     for at in order {
         let entry = &entries[at];
         if entry.text.is_empty() {
@@ -137,9 +149,9 @@ fn spread(
         }
         carried *= if entry.is_routine { fade / 2.0 } else { fade };
         if carried >= NOTABLE {
-            scores[at] = scores[at].max(carried * share_as_context(entry));
+            scores[at] = scores[at].max(carried * context.share(entry));
         } else {
-            carried = 0.0;
+            (carried, context) = (0.0, Context::default());
         }
         if entry.severity >= Severity::Failure {
             carried = carried.max(own[at]);
@@ -150,8 +162,9 @@ fn spread(
 /// The end of a run holds its summary, and often the only word on why it failed.
 fn raise_closing(entries: &[Entry], scores: &mut [f32], run: Range<usize>) {
     let mut worth = CLOSING;
+    let mut context = Context::default();
     for at in run.rev().filter(|&at| !entries[at].text.is_empty()) {
-        scores[at] = scores[at].max(worth * share_as_context(&entries[at]));
+        scores[at] = scores[at].max(worth * context.share(&entries[at]));
         worth *= FADE_FROM_END;
         if worth < NOTABLE {
             break;
@@ -175,33 +188,59 @@ fn raise_headings(entries: &[Entry], scores: &mut [f32]) {
     }
 }
 
-/// The first lines say what ran, or name the columns of a table.
-fn raise_opening(entries: &[Entry], scores: &mut [f32]) {
-    let telling = (0..entries.len()).filter(|&at| !entries[at].text.is_empty());
-    for at in telling.take(3).filter(|&at| !entries[at].is_routine) {
-        scores[at] = scores[at].max(OPENING);
+/// Code quoted under a library's line would, without that line, seem to belong to the user's error.
+fn lower_library_quotes(entries: &[Entry], scores: &mut [f32]) {
+    let is_quote = |entry: &Entry| {
+        entry.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|')
+    };
+    let (mut heading, mut worth) = ("", PINNED);
+    for (entry, score) in entries.iter().zip(scores) {
+        if !is_quote(entry) {
+            (heading, worth) = (entry.text, *score);
+        } else if *score < PINNED && is_library_frame(heading) {
+            *score = score.min(worth);
+        }
     }
 }
 
-/// How much of the worth of its position a line earns.
-fn share_as_context(entry: &Entry) -> f32 {
-    if entry.is_routine {
-        return 0.0;
+/// The first lines say what ran, or name the columns of a table.
+fn raise_opening(entries: &[Entry], scores: &mut [f32], worth: f32) {
+    let telling = (0..entries.len()).filter(|&at| !entries[at].text.is_empty());
+    for at in telling.take(3).filter(|&at| !entries[at].is_routine) {
+        scores[at] = scores[at].max(worth);
     }
-    let repetition = match entry.kinship {
-        _ if entry.severity >= Severity::Failure && entry.kinship.same_before == 0 => 1.0,
-        // A frame or an assertion recurs with each failure, and still matters the first time.
-        kinship if kinship.alike_before > 20 => 0.3,
-        kinship if kinship.same_before > 1 => 0.5,
-        kinship if kinship.same_before == 1 => 0.7,
-        _ => 1.0,
-    };
-    if is_library_frame(entry.text) { repetition * 0.4 } else { repetition }
+}
+
+/// A walk away from a failure or from the end of a run.
+#[derive(Default)]
+struct Context {
+    stale_in_a_row: usize,
+}
+
+impl Context {
+    /// How much of the worth of its position the next line earns.
+    fn share(&mut self, entry: &Entry) -> f32 {
+        let kinship = entry.kinship;
+        let is_new_failure = entry.severity >= Severity::Failure && kinship.same_before == 0;
+        let is_stale = !is_new_failure && (kinship.is_in_flood || kinship.same_before > 1);
+        self.stale_in_a_row = if is_stale { self.stale_in_a_row + 1 } else { 0 };
+        let repetition = match kinship.same_before {
+            _ if entry.is_routine || self.stale_in_a_row > STALE_CONTEXT => return 0.0,
+            _ if is_new_failure => 1.0,
+            // A frame or an assertion recurs with each failure, and still matters the first time.
+            _ if kinship.alike_before > FLOOD => 0.3,
+            0 => 1.0,
+            1 => 0.7,
+            _ => 0.5,
+        };
+        if is_library_frame(entry.text) { repetition * IN_LIBRARY } else { repetition }
+    }
 }
 
 fn is_library_frame(text: &str) -> bool {
-    let is_frame =
-        ["at ", "File ", "from ", "/", "# "].iter().any(|opening| text.starts_with(opening));
+    let is_frame = ["at ", "File ", "from ", "In file ", "/", "# "]
+        .iter()
+        .any(|opening| text.starts_with(opening));
     is_frame && LIBRARY_FRAMES.iter().any(|part| text.contains(part))
 }
 
