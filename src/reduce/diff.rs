@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::level::Level;
-use super::lines::Line;
+use super::lines::LineCounter;
 use super::plan::{MARKER_BYTES, Plan, Unit};
 use super::share::fair_share;
 
@@ -27,60 +27,79 @@ const GENERATED_ENDINGS: &[&str] = &[
     ".js.map",
     ".css.map",
 ];
+/// What may follow a file's `diff --git` line, besides its hunks.
+const HEADERS: &[&str] =
+    &["index ", "new ", "old ", "deleted ", "similarity ", "rename ", "copy ", "Binary "];
 
-pub(super) fn plan(lines: &[Line], level: Level) -> Option<Plan> {
-    let files = files(lines);
+pub(super) fn plan(text: &str, level: Level) -> Option<Plan> {
+    let files = files(text);
     let end = files.last()?.end;
-    let bytes = |part: &Range<usize>| -> usize {
-        lines[part.clone()].iter().map(|line| line.text.len() + 1).sum()
-    };
     // A diff of one file shows what the agent asked for, whatever the file is.
     let is_dull = |file: &Range<usize>| {
-        files.len() > 1 && level != Level::Minimal && is_generated_or_deleted(&lines[file.clone()])
+        files.len() > 1 && level != Level::Minimal && is_generated_or_deleted(&text[file.clone()])
     };
-    let claims = files.iter().filter(|file| !is_dull(file)).map(bytes).collect();
     let budget = level.budget(BUDGET);
+    let claims = files.iter().filter(|file| !is_dull(file)).map(Range::len).collect();
     let share = fair_share(claims, budget);
 
     let mut plan = Plan::default();
     plan.note("index, --- and +++ lines cut");
-    let mut next = 0;
-    let mut spent = 0;
+    let mut counter = LineCounter::new(text);
+    let mut omit = |plan: &mut Plan, unit, span: Range<usize>| {
+        if !span.is_empty() {
+            plan.omit_lines(unit, counter.of(span));
+        }
+    };
+    let (mut next, mut spent) = (0, 0);
     for file in &files {
         if spent > budget.saturating_mul(NAMING_BUDGETS) {
             break;
         }
-        spent += bytes(&(next..file.start)) + lines[file.start].text.len() + MARKER_BYTES;
-        lines[next..file.start].iter().for_each(|line| plan.line(line, 0));
-        next = file.end;
-        let body = file.clone().find(|&at| lines[at].text.starts_with("@@")).unwrap_or(file.end);
-        for line in lines[file.start..body].iter().filter(|line| !repeats_header(&line.text)) {
-            plan.line(line, 0);
+        plan.source(next..file.start);
+        let mut body = file.start;
+        for (span, line) in lines(text, file.clone()).take_while(|(_, l)| !l.starts_with("@@")) {
+            body = span.end;
+            if !repeats_header(line) {
+                plan.source(span);
+            }
         }
         let allowed = if is_dull(file) { GLIMPSE_BYTES } else { share };
-        let mut taken = 0;
-        let fits = |at: usize| {
-            taken += lines[at].text.len() + 1;
-            taken <= allowed
-        };
-        plan.pick_lines(body..file.end, fits, |plan, at| plan.line(&lines[at], 0));
-        spent += taken.min(allowed);
+        let line_ends = lines(text, body..file.end).map(|(span, _)| span.end);
+        let shown_to = line_ends.take_while(|end| end - body <= allowed).last().unwrap_or(body);
+        plan.source(body..shown_to);
+        omit(&mut plan, Unit::Line, shown_to..file.end);
+        spent += shown_to - next + MARKER_BYTES;
+        next = file.end;
     }
-    plan.omit_lines(Unit::LineOfOtherFile, next..end);
-    lines[end..].iter().for_each(|line| plan.line(line, 0));
+    omit(&mut plan, Unit::LineOfOtherFile, next..end);
+    plan.source(end..text.len());
     Some(plan)
 }
 
-/// The lines of each file's diff. What lies between them, such as a commit message, is not cut.
-fn files(lines: &[Line]) -> Vec<Range<usize>> {
-    const HEADERS: &[&str] =
-        &["index ", "new ", "old ", "deleted ", "similarity ", "rename ", "copy ", "Binary "];
-    let belongs = |line: &&Line| {
-        line.text.starts_with([' ', '+', '-', '@', '\\'])
-            || HEADERS.iter().any(|header| line.text.starts_with(header))
+/// The bytes of each file's diff. What lies between them, such as a commit message, is not cut.
+fn files(text: &str) -> Vec<Range<usize>> {
+    let belongs = |line: &str| {
+        line.starts_with([' ', '+', '-', '@', '\\'])
+            || HEADERS.iter().any(|header| line.starts_with(header))
     };
-    let starts = (0..lines.len()).filter(|&at| lines[at].text.starts_with(FILE_HEADER));
-    starts.map(|at| at..at + 1 + lines[at + 1..].iter().take_while(belongs).count()).collect()
+    let mut files: Vec<Range<usize>> = Vec::new();
+    for (span, line) in lines(text, 0..text.len()) {
+        match files.last_mut() {
+            Some(file) if file.end == span.start && belongs(line) => file.end = span.end,
+            _ if line.starts_with(FILE_HEADER) => files.push(span),
+            _ => {}
+        }
+    }
+    files
+}
+
+/// The lines of a part of `text`, with their endings, and where each lies.
+fn lines(text: &str, part: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let mut end = part.start;
+    text[part].split_inclusive('\n').map(move |line| {
+        end += line.len();
+        (end - line.len()..end, line)
+    })
 }
 
 fn repeats_header(line: &str) -> bool {
@@ -89,7 +108,8 @@ fn repeats_header(line: &str) -> bool {
         .any(|opening| line.starts_with(opening))
 }
 
-fn is_generated_or_deleted(file: &[Line]) -> bool {
-    GENERATED_ENDINGS.iter().any(|ending| file[0].text.trim_end().ends_with(ending))
-        || file.get(1).is_some_and(|line| line.text.starts_with("deleted file"))
+fn is_generated_or_deleted(file: &str) -> bool {
+    let (header, rest) = file.split_once('\n').unwrap_or((file, ""));
+    GENERATED_ENDINGS.iter().any(|ending| header.trim_end().ends_with(ending))
+        || rest.starts_with("deleted file")
 }

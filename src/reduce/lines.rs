@@ -40,14 +40,15 @@ pub(super) fn split(original: &str) -> Vec<Line<'_>> {
     let mut start = original.len() - original.trim_start_matches(BYTE_ORDER_MARK).len();
     let unterminated_end = (!original.ends_with('\n')).then_some(original.len());
     let ends = memchr::memchr_iter(b'\n', original.as_bytes()).chain(unterminated_end);
-    ends.map(|end| {
+    let mut lines = Vec::with_capacity(line_feeds(original.as_bytes()) + 1);
+    lines.extend(ends.map(|end| {
         let drawn = terminal::last_redraw(&original[start..end]);
         let offset = start + drawn.start;
         let source = &original[offset..start + drawn.end];
         start = end + 1;
         Line { text: visible_text(source), source, offset }
-    })
-    .collect()
+    }));
+    lines
 }
 
 /// Splits like [`split`], but keeps every byte of a line: in a file, a carriage return or an

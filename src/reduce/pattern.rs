@@ -1,38 +1,48 @@
 //! The pattern language of exemptions and rules: literal text in which `*` stands for any text.
 //!
-//! A pattern needs no compiling and matches in linear time, whoever wrote it.
+//! A pattern matches in linear time, whoever wrote it.
+
+use memchr::memmem::Finder;
 
 /// A pattern that must match the whole of a text.
 #[derive(Debug, Clone)]
 pub(super) struct Pattern {
-    /// The literal parts around the stars. There is always at least one.
-    parts: Vec<String>,
+    source: String,
+    /// The lengths of the text before the first star and after the last, if there is a star.
+    ends: Option<(usize, usize)>,
+    /// The literal parts between stars.
+    middle: Vec<Finder<'static>>,
 }
 
 impl Pattern {
     pub fn new(source: &str) -> Self {
-        Self { parts: source.split('*').map(str::to_owned).collect() }
+        let mut parts = source.split('*');
+        let ends = parts.next().map(str::len).zip(parts.next_back().map(str::len));
+        let middle = parts.map(|part| Finder::new(part).into_owned()).collect();
+        Self { source: source.to_owned(), ends, middle }
     }
 
     /// The byte with which every match starts, unless the pattern starts with a star.
     pub fn first_byte(&self) -> Option<u8> {
-        self.parts.first()?.bytes().next()
+        self.source.bytes().next().filter(|&byte| byte != b'*')
     }
 
     /// The byte with which every match ends, unless the pattern ends with a star.
     pub fn last_byte(&self) -> Option<u8> {
-        self.parts.last()?.bytes().next_back()
+        self.source.bytes().next_back().filter(|&byte| byte != b'*')
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let [first, middle @ .., last] = self.parts.as_slice() else {
-            return self.parts.first().is_some_and(|only| only == text);
+        let Some((head, tail)) = self.ends else { return self.source == text };
+        let (source, text) = (self.source.as_bytes(), text.as_bytes());
+        // Most lines differ within a byte or two, sooner than a call to `memcmp` returns.
+        let has_ends = text.len() >= head + tail
+            && text[..head].iter().zip(source).all(|(a, b)| a == b)
+            && text.iter().rev().zip(source.iter().rev()).take(tail).all(|(a, b)| a == b);
+        let pass = |at: usize, part: &Finder| {
+            Some(at + part.find(&text[at..text.len() - tail])? + part.needle().len())
         };
-        let inner = text.strip_prefix(first.as_str()).and_then(|t| t.strip_suffix(last.as_str()));
-        inner.is_some_and(|inner| {
-            let mut parts = middle.iter();
-            parts.try_fold(inner, |rest, part| Some(rest.split_once(part.as_str())?.1)).is_some()
-        })
+        has_ends && self.middle.iter().try_fold(head, pass).is_some()
     }
 
     /// Matches a command or its leading words, so that `git log` covers `git log -5`.

@@ -104,16 +104,16 @@ fn by_file(&Subject { text, call, level, .. }: &Subject, is_narrowed: bool) -> O
     let has = |intent| call.parts.contains(&intent);
     // Output that is narrowed, or mixed with another command's, changes its form but loses nothing.
     let level = if is_narrowed || has(Intent::Run) { Level::Minimal } else { level };
+    if has(Intent::Diff)
+        && !is_narrowed
+        && let Some(plan) = diff::plan(text, level)
+    {
+        return Some(Choice::new("diff", plan));
+    }
     if !(has(Intent::Search) || has(Intent::List) || has(Intent::Diff)) {
         return None;
     }
     let lines = lines::split_verbatim(text);
-    if has(Intent::Diff)
-        && !is_narrowed
-        && let Some(plan) = diff::plan(&lines, level)
-    {
-        return Some(Choice::new("diff", plan));
-    }
     if has(Intent::Search)
         && let Some(plan) = search::plan(&lines, level)
     {

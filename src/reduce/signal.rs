@@ -116,6 +116,7 @@ static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .ascii_case_insensitive(true)
         .match_kind(MatchKind::LeftmostLongest)
         .kind(Some(AhoCorasickKind::DFA))
+        .prefilter(false)
         .build([LABELS, ERRORS, FAILURES, WARNINGS].concat())
         .expect("the cues are few and short")
 });

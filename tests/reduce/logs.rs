@@ -126,7 +126,7 @@ fn a_flood_does_not_pass_for_context() {
     let log = format!("{0}error: no space left\n  on /var\n{0}{FAILED}", steps(500));
     let shown = exec("./build").shown(&log);
     assert_has(&shown, &["step 499 of the build is done\nerror: no space left\n  on /var\n"]);
-    assert!(shown.lines().count() < 25, "{shown}");
+    assert!(shown.lines().count() < 30, "{shown}");
 }
 
 #[test]
@@ -137,10 +137,10 @@ fn a_short_list_at_the_end_is_whole_although_its_like_came_earlier() {
 }
 
 #[test]
-fn two_warnings_stand_for_a_flood_of_them() {
+fn three_warnings_stand_for_a_flood_of_them() {
     let warning = |n| format!("m{n}.c:2:9: warning: unused variable\n{}", steps(9));
     let log = format!("{}{}ld: cannot find -lssl{FAILED}", lines(60, warning), steps(99));
-    assert_eq!(exec("./build").shown(&log).matches("warning").count(), 2);
+    assert_eq!(exec("./build").shown(&log).matches("warning").count(), 3);
 }
 
 #[test]
@@ -184,4 +184,19 @@ fn a_librarys_code_is_not_quoted_without_the_line_that_names_it() {
     let log = format!("a.cpp:3:1: error: no match\n{}{}{FAILED}", lines(150, note), steps(99));
     let shown = exec("g++ a.cpp").shown(&log);
     assert_eq!(shown.matches(" |   ").count(), shown.matches("candidate\n ").count(), "{shown}");
+}
+
+#[test]
+fn what_go_tests_log_is_not_taken_for_diagnostics() {
+    let seeding = lines(400, |n| format!("    a_test.go:3: seeding tenant {n}"));
+    let log = format!("{seeding}    a_test.go:9: fee = 530, want 500\n{seeding}FAIL{FAILED}");
+    let shown = exec("go test -v").shown(&log);
+    assert_has(&shown, &["fee = 530, want 500"]);
+    assert!(shown.lines().count() < 50, "{shown}");
+}
+
+#[test]
+fn what_a_program_prints_after_its_build_is_data() {
+    let rows = lines(300, |n| format!("{n},customer{n},{n}.50"));
+    assert!(exec("cargo run").reduce(&format!("   Compiling shop v0.1.0\n{rows}")).is_err());
 }

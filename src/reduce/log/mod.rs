@@ -76,15 +76,23 @@ impl<'a> Log<'a> {
         let is_ci = texts.iter().any(|text| text.starts_with("##["))
             || prefixes.iter().any(|prefix| prefix.label_end > 0);
         let entry = |at: usize| {
-            let (severity, kinship) = (severity(texts[at]), kinships[at]);
+            let (text, kinship) = (texts[at], kinships[at]);
+            let is_indented = lines[at].text[prefixes[at].end..].starts_with([' ', '\t']);
+            // Go's tests log in the form of diagnostics, so only the message can tell.
+            let is_chatter = is_indented
+                && kinship.adds_to_flood()
+                && starts_with_location(text)
+                && !text.starts_with("-->");
+            let message = if is_chatter { text.trim_start_matches(|c| c != ' ') } else { text };
+            let severity = severity(message);
             let is_dropped = match advice[at] {
                 Advice::Drop => true,
                 Advice::DropUntrusted => !failed || kinship.alike >= ALIKE_TO_BE_ROUTINE,
                 Advice::Keep | Advice::None => false,
             };
             Entry {
-                text: texts[at],
-                is_indented: lines[at].text[prefixes[at].end..].starts_with([' ', '\t']),
+                text,
+                is_indented,
                 prefix: prefixes[at],
                 severity,
                 kinship,
@@ -118,8 +126,9 @@ impl<'a> Log<'a> {
     }
 
     pub fn plan(&self, original: &str, level: Level) -> Plan {
-        let is_report =
-            self.failed || self.is_evident() || self.entries.iter().any(|e| e.is_routine);
+        // A few lines of progress, as `cargo run` prints, do not make a report of what follows.
+        let routine = self.entries.iter().filter(|entry| entry.is_routine).count();
+        let is_report = self.failed || self.is_evident() || routine * 10 > self.entries.len();
         let scores = score::scores(&self.entries, is_report);
         let mut budget = level.budget(if is_report { self.report_budget() } else { DATA_BUDGET });
         loop {

@@ -42,7 +42,7 @@ const AT_START: f32 = 0.75;
 /// A template with at most this many lines is rare.
 const RARE_UP_TO: u32 = 2;
 /// Of lines in a row that only repeat earlier ones, this many serve as context.
-const STALE_CONTEXT: usize = 3;
+const STALE_CONTEXT: usize = 4;
 /// The share of its worth that is left to a line about code that is not the user's.
 const IN_LIBRARY: f32 = 0.4;
 
@@ -122,8 +122,7 @@ fn own_worth(entry: &Entry) -> f32 {
         _ if entry.advice == Advice::Keep => return KEPT_BY_RULE,
         _ if entry.is_routine || entry.text.is_empty() => return ROUTINE,
         _ if kinship.is_odd => return RARE,
-        // Two of a flood say as much as ten.
-        Severity::Warning if kinship.alike <= FLOOD || kinship.alike_before < 2 => WARNING,
+        Severity::Warning if !kinship.adds_to_flood() => WARNING,
         Severity::None if kinship.alike <= RARE_UP_TO || kinship.alike_before == 0 => RARE,
         Severity::Warning | Severity::None => return COMMON,
     };

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const WORDS: usize = 12;
 /// More lines than this with one template are a flood.
 pub(super) const FLOOD: u32 = 20;
+const FLOOD_EXAMPLES: u32 = 3;
 /// A streak ends when its template has not been seen for this many lines.
 const STREAK_GAP: usize = 40;
 /// A value is steady if it changes no more often than this in the whole log.
@@ -32,6 +33,13 @@ pub(super) struct Kinship {
     template: u32,
     /// A bit for each word that differs from the template's previous line.
     changed: u16,
+}
+
+impl Kinship {
+    /// Whether the line is one of a flood, and comes after the few that stand for it.
+    pub fn adds_to_flood(self) -> bool {
+        self.alike > FLOOD && self.alike_before >= FLOOD_EXAMPLES
+    }
 }
 
 /// What has been seen of one template so far.
