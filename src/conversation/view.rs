@@ -33,7 +33,7 @@ impl Part {
     }
 
     /// The part as a message that is valid in all three forms.
-    pub(crate) fn into_json(self, history: &[Value]) -> Value {
+    pub fn into_json(self, history: &[Value]) -> Value {
         match self {
             Self::Keep { index, omit_blocks } => {
                 let mut message = history[index].clone();

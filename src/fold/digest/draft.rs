@@ -13,7 +13,7 @@ use crate::reduce::signal::Severity;
 /// Talk is never quoted back in an edit, and recall finds it well, so it gets only this share.
 const TALK_SHARE: f32 = 0.55;
 
-const LEAD_TOKENS: usize = 40;
+const LEAD_TOKENS: usize = 50;
 
 /// What is shown of one entry.
 #[derive(Debug)]
@@ -81,8 +81,7 @@ impl<'t, 'a> Draft<'t, 'a> {
         let entry = &self.entries[at];
         let note = entry.note;
         let taken = self.picks[at].as_ref();
-        let excerpts =
-            excerpts.chain(lead(entry).filter(|_| taken.is_none())).collect::<BTreeSet<_>>();
+        let excerpts = excerpts.chain(lead(entry)).collect::<BTreeSet<_>>();
         let new = excerpts
             .iter()
             .copied()
@@ -130,20 +129,23 @@ impl<'t, 'a> Draft<'t, 'a> {
     }
 }
 
-/// What goes with the heading, because the entry is misread without it: the opening of a report
-/// ("Done.", "No."), a result of one line, or the first error of a failure that still stands.
-fn lead(entry: &Entry) -> Option<usize> {
+/// What goes with the heading, because the entry is misread without it: the opening of a report,
+/// a result of one line, or the first error of a failure that still stands.
+fn lead(entry: &Entry) -> impl Iterator<Item = usize> {
     let excerpts = &entry.note.excerpts;
+    let first_error =
+        || excerpts.iter().position(|line| line.form == Form::Output(Severity::Error));
     let lead = match entry.note.kind {
-        Kind::Answer if entry.is_work => 0,
-        Kind::Call { .. } if entry.is_superseded => return None,
-        Kind::Call { .. } if excerpts.len() == 1 => 0,
-        Kind::Call { failed: true, .. } => {
-            excerpts.iter().position(|line| line.form == Form::Output(Severity::Error))?
-        }
-        _ => return None,
+        Kind::Answer if entry.is_work => 0..excerpts.len(),
+        Kind::Call { .. } if entry.is_superseded => 0..0,
+        Kind::Call { .. } if excerpts.len() == 1 => 0..1,
+        Kind::Call { failed: true, .. } => first_error().map_or(0..0, |line| line..line + 1),
+        _ => 0..0,
     };
-    (excerpts.get(lead)?.tokens <= LEAD_TOKENS).then_some(lead)
+    lead.scan(LEAD_TOKENS, |room, index| {
+        *room = room.checked_sub(excerpts[index].tokens)?;
+        Some(index)
+    })
 }
 
 fn telling(entry: &Entry) -> Option<(Fact, bool)> {

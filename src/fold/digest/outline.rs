@@ -6,10 +6,17 @@ use rustc_hash::FxHashMap;
 
 use super::draft::Draft;
 use super::facts::Fact;
+use super::note::{Kind, Yield};
 use super::worth::Worth;
 
-/// More than this under one entry is a heap that nobody reads. Recall has the rest.
-const NAMES_PER_ENTRY: usize = 200;
+/// More names than this under one entry are a heap that nobody reads. Recall has the rest.
+fn most_names(kind: &Kind) -> usize {
+    match kind {
+        Kind::Call { yields: Yield::Log, .. } => 20,
+        Kind::Call { yields: Yield::Lookup | Yield::Data, .. } => 100,
+        _ => 250,
+    }
+}
 
 /// The tokens that it takes to list a name of so many bytes.
 pub(super) fn cost(bytes: usize) -> usize {
@@ -34,7 +41,7 @@ pub(super) fn add_names(draft: &mut Draft, worth: &Worth) {
     let mut surplus = vec![0.0; draft.entries.len()];
     ranked.retain(|(_, _, listing)| {
         counts[listing.home] += 1;
-        counts[listing.home] <= NAMES_PER_ENTRY
+        counts[listing.home] <= most_names(&draft.entries[listing.home].note.kind)
     });
     for (rate, _, Listing { name, home }) in &ranked {
         surplus[*home] += (rate - 1.0) * cost(name.len()) as f32;

@@ -1,0 +1,118 @@
+//! The archive's limits, its files, and what happens when it fails.
+
+use std::fs;
+
+use serde_json::json;
+use tokenranger::Health;
+
+use crate::support::*;
+
+const DAY: i64 = 24 * 60 * MINUTE;
+
+fn bytes_on_disk(host: &Host) -> Vec<u8> {
+    host.state()
+        .read_dir()
+        .unwrap()
+        .flat_map(|file| fs::read(file.unwrap().path()).unwrap())
+        .collect()
+}
+
+#[test]
+fn the_cap_takes_ended_conversations_first_then_the_idlest() {
+    let first = Host::new();
+    first.configure(json!({ "archiveMaxMb": 5 }));
+    let megabyte = noisy_log(31_000, "quiet");
+    let mut hosts: Vec<_> =
+        (0..20).map(|number| first.beside(&format!("session{number}"))).collect();
+    for (number, host) in (0..).zip(&mut hosts) {
+        host.turn.now += number * MINUTE;
+        host.build(&megabyte);
+        if (1..10).contains(&number) {
+            host.engine.end_conversation(&host.session, START).unwrap();
+        }
+        if number == 9 {
+            assert!(first.beside("session0").fetch("R1").contains("Compiling unit1 "));
+        }
+    }
+    assert!(first.state().join("archive.sqlite").metadata().unwrap().len() <= 5 << 20);
+    assert!(hosts[19].fetch("R1").contains("Compiling unit1 "));
+    assert!(hosts[0].fetch("R1").starts_with("R1 has expired"));
+}
+
+#[test]
+fn an_expired_conversation_goes_on_under_its_old_numbers() {
+    let mut old = Host::new();
+    old.build(&noisy_log(400, "quiet"));
+    old.play(reading(1));
+    let mut new = old.beside("new");
+    new.turn.now += 89 * DAY;
+    new.play(chat("Hello.", "Hello."));
+    assert_eq!(body(&old.fetch("T1")), "Build it.");
+    new.turn.now += 2 * DAY;
+    new.play(chat("Hello again.", "Hello."));
+    assert!(old.fetch("T1").starts_with("T1 has expired"));
+
+    assert!(old.digest("Go on.").contains("[T5:user|19c] Please read part 1."));
+    assert_eq!(body(&old.fetch("T1")), "Build it.");
+    assert!(old.build(&noisy_log(400, "quiet")).contains("ref=R2"));
+    assert!(old.fetch("R1").starts_with("R1 has expired"));
+}
+
+#[test]
+fn a_deleted_session_leaves_no_trace_of_any_of_its_conversations() {
+    let has_trace = |host: &Host| memchr::memmem::find(&bytes_on_disk(host), b"canary72").is_some();
+    let mut host = Host::new();
+    host.build(&noisy_log(400, "canary72"));
+    host.history.clear();
+    host.play(chat("Hello.", "Hello."));
+    assert!(has_trace(&host));
+    host.engine.delete_session(&host.session).unwrap();
+    assert!(!has_trace(&host));
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_owner_can_read_the_files() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut host = Host::new();
+    host.build(&noisy_log(400, "quiet"));
+    let modes = host
+        .state()
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(modes.collect::<Vec<_>>(), [0o600; 4]);
+}
+
+#[test]
+fn a_damaged_archive_is_left_alone_cuts_nothing_and_is_reported() {
+    let host = Host::new();
+    let (path, damage) = (host.state().join("archive.sqlite"), "not a database ".repeat(100));
+    fs::create_dir(host.state()).unwrap();
+    fs::write(&path, &damage).unwrap();
+    assert!(host.try_view("Hello.").is_err());
+    assert_eq!(host.try_reduce("call", &noisy_log(400, "quiet")).unwrap(), None);
+    assert!(
+        Health::read(&host.state())
+            .unwrap()
+            .last_fault
+            .unwrap()
+            .cause
+            .contains("cannot open the archive")
+    );
+    assert_eq!(fs::read_to_string(&path).unwrap(), damage);
+
+    fs::remove_file(&path).unwrap();
+    assert!(host.try_view("Hello.").is_ok());
+}
+
+#[test]
+fn an_archive_from_a_newer_version_is_refused() {
+    let mut host = Host::new();
+    let (path, _) = host.engine.check_archive().unwrap();
+    rusqlite::Connection::open(path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    host.restart();
+    assert!(
+        host.try_view("Hello.").unwrap_err().to_string().contains("has format 2, which is newer")
+    );
+}

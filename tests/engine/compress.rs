@@ -1,0 +1,81 @@
+//! Reading transcripts and settings, and compressing with no archive.
+
+use serde_json::json;
+use tokenranger::{Settings, compress, read_transcript};
+
+use crate::support::*;
+
+#[test]
+fn the_current_turn_is_reduced_and_nothing_points_at_recall() {
+    let build = step("exec", json!({ "command": "make" }), &noisy_log(400, "quiet"));
+    let messages = [reading(1), vec![user("Build it.")], build].concat();
+    let compressed = compress(messages.clone(), &Settings::default());
+    assert_eq!(compressed.messages[1..4], messages[3..6]);
+    assert!(text_of(&compressed.messages[4]).contains("error: linking failed"));
+    assert!(compressed.tokens_after < compressed.tokens_before / 10);
+    let text = json!(compressed.messages).to_string();
+    assert!(!text.contains("ref=") && !text.contains("recall"));
+}
+
+#[test]
+fn thinking_is_kept_for_providers_that_need_it_back() {
+    for (model, kept) in [("claude-fable-5-1", 1), ("deepseek-reasoner", 2), ("gemini-3-pro", 2)] {
+        let mut messages = [reading(1), vec![user("Go on.")]].concat();
+        messages[3]["model"] = model.into();
+        messages[3]["content"] =
+            json!([{ "type": "thinking", "thinking": "Hm." }, { "type": "text", "text": "Read." }]);
+        assert_eq!(
+            blocks(&compress(messages, &Settings::default()).messages[1]).len(),
+            kept,
+            "{model}"
+        );
+    }
+}
+
+#[test]
+fn a_transcript_reads_the_same_however_it_was_saved() {
+    let messages = vec![user("Grüße"), assistant("你好")];
+    let lines = format!("\r\n{}\r\n\r\n{}\r\n", messages[0], messages[1]);
+    let utf16 = format!("\u{FEFF}{lines}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{FEFF}{lines}"),
+        format!("{:#}", json!(messages)),
+        json!({ "messages": messages }).to_string(),
+    ];
+    for bytes in texts.into_iter().map(String::into_bytes).chain([utf16]) {
+        assert_eq!(read_transcript(&bytes).unwrap(), messages);
+    }
+}
+
+#[test]
+fn a_bad_transcript_is_refused_with_its_cause() {
+    let deep = "[".repeat(100_000);
+    let cases: [(&[u8], &str); 5] = [
+        (b" \n", "the input is empty"),
+        (b"{\"role\":\"user\"}\n{\"role\":", "at line 2"),
+        (b"[{\"role\":\"user\"},{\"text\":\"hi\"}]", "message 2: it has no \"role\""),
+        (b"[{\"role\":\"user\",\"content\":\"Gr\xFC\xDFe\"}]", "save it as UTF-8"),
+        (deep.as_bytes(), "recursion limit"),
+    ];
+    for (bytes, cause) in cases {
+        let error = read_transcript(bytes).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    for (settings, key) in [
+        (json!({ "minPromptLength": -1 }), "minPromptLength"),
+        (json!({ "toolOutput": "max" }), "toolOutput"),
+        (json!({ "minPromtLength": 1 }), "minPromtLength"),
+        (json!({ "archiveMaxMb": 0 }), "archiveMaxMb"),
+        (
+            json!({ "cachePrices": { "acme": { "read": 3, "write": 1, "lifetimeSeconds": 1 } } }),
+            "cachePrices.acme",
+        ),
+    ] {
+        let error = Settings::from_json(&settings.to_string()).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("setting \"{key}\"")), "{error}");
+    }
+}

@@ -1,0 +1,124 @@
+//! When a fold is made, and that nothing changes in between.
+
+use serde_json::{Value, json};
+use tokenranger::{Model, count_tokens};
+
+use crate::support::*;
+
+/// How many of 30 turns fold. Every other request must extend the one before it.
+fn folds_in_30_turns(host: &mut Host) -> u32 {
+    let (mut sent, mut folds) = (Vec::<Value>::new(), 0);
+    for part in 0..30 {
+        if part % 7 == 6 {
+            host.restart();
+        }
+        let (before, length) = (host.engine.health().folds, host.history.len());
+        let view = host.play(reading(part));
+        let folded = host.engine.health().folds > before;
+        assert_eq!(view.starts_with(&sent), !folded, "turn {part}");
+        folds += u32::from(folded);
+        sent = [view, host.history[length..].to_vec()].concat();
+    }
+    folds
+}
+
+fn with_model(provider: &str, name: &str, cache_retention: Option<&str>) -> Host {
+    let mut host = Host::new();
+    host.turn.model = Model {
+        provider: provider.into(),
+        name: name.into(),
+        cache_retention: cache_retention.map(Into::into),
+    };
+    host
+}
+
+#[test]
+fn the_cheaper_the_cache_the_rarer_the_folds() {
+    let uncached =
+        folds_in_30_turns(&mut with_model("anthropic", "claude-sonnet-4-6", Some("none")));
+    let usual = folds_in_30_turns(&mut Host::new());
+    let cheap = folds_in_30_turns(&mut with_model("anthropic", "claude-fable-5-1", None));
+    let local = folds_in_30_turns(&mut with_model("ollama", "qwen3", None));
+    assert_eq!(uncached, 29);
+    assert!(uncached > usual && usual > cheap && cheap > 0, "{usual}, {cheap}");
+    assert!(usual > local && local > 0, "{usual}, {local}");
+}
+
+fn after_a_short_conversation(change: impl FnOnce(&mut Host)) -> bool {
+    let mut host = Host::new();
+    let brief = lines(70, |line| format!("Rule {line} must be kept."));
+    host.play(turn(&brief, step("exec", json!({ "command": "true" }), "ok"), "Understood."));
+    host.play(reading(1));
+    change(&mut host);
+    host.view("Go on.") != host.history
+}
+
+#[test]
+fn a_fold_that_would_not_pay_waits_for_a_cold_cache() {
+    assert!(!after_a_short_conversation(|host| host.turn.now += 4 * MINUTE));
+    assert!(after_a_short_conversation(|host| host.turn.now += 6 * MINUTE));
+    assert!(after_a_short_conversation(|host| host.turn.model.name = "claude-opus-5".into()));
+}
+
+#[test]
+fn a_heartbeat_keeps_the_cache_warm() {
+    assert!(!after_a_short_conversation(|host| {
+        host.turn.now += 4 * MINUTE;
+        host.finish(chat("[heartbeat]", "HEARTBEAT_OK"));
+        host.history.truncate(host.history.len() - 2);
+        host.turn.now += 4 * MINUTE;
+    }));
+}
+
+#[test]
+fn nothing_is_folded_when_short_off_or_beyond_recall() {
+    let changes: [fn(&mut Host); 4] = [
+        |host| host.configure(json!({ "minPromptLength": 1_000_000 })),
+        |host| host.configure(json!({ "enabled": false })),
+        |host| host.turn.paused = true,
+        |host| host.turn.can_recall = false,
+    ];
+    for change in changes {
+        assert!(!after_a_short_conversation(|host| {
+            host.turn.now += 60 * MINUTE;
+            change(host);
+        }));
+    }
+}
+
+#[test]
+fn a_filling_window_forces_folds_even_where_the_cache_is_free() {
+    let mut host = Host::new();
+    host.configure(json!({ "cachePrices": { "anthropic": { "read": 0, "write": 1, "lifetimeSeconds": 9999 } } }));
+    host.turn.token_budget = Some(12_000);
+    host.play(chat("Never touch migrations/.", "Understood."));
+    let views: Vec<_> = (0..55).map(|part| host.play(reading(part))).collect();
+    for view in &views {
+        assert!(count_tokens(&view.iter().map(text_of).collect::<String>()) < 8_000);
+    }
+    assert!(text_of(&views[54][0]).contains("[T1:user|24c] Never touch migrations/."));
+}
+
+#[test]
+fn a_history_that_the_user_limits_is_never_made_larger() {
+    let mut host = Host::new();
+    for day in 0..40 {
+        host.turn.now += 60 * MINUTE;
+        host.history.drain(..host.history.len().saturating_sub(6));
+        let (size, prompt) = (
+            json!(host.history).to_string().len(),
+            format!("On day {day} I met Dr. Osei in room {day}. ").repeat(4),
+        );
+        assert!(json!(host.play(chat(&prompt, "Noted."))).to_string().len() <= size);
+    }
+}
+
+#[test]
+fn an_image_is_not_counted_as_text() {
+    let image = json!({ "type": "image", "data": "A".repeat(400_000) });
+    let compressed = tokenranger::compress(
+        vec![json!({ "role": "user", "content": [image] })],
+        &Default::default(),
+    );
+    assert!((1_000..2_000).contains(&compressed.tokens_before));
+}
