@@ -20,7 +20,8 @@
 //! assert!(compressed.tokens_after < compressed.tokens_before / 2);
 //! ```
 
-#[cfg(feature = "addon")]
+// napi registers nothing in a test build, where the binding would be dead code.
+#[cfg(all(feature = "addon", not(test)))]
 mod addon;
 mod archive;
 mod conversation;

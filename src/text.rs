@@ -44,6 +44,16 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The parts of a word such as `parseRow`.
+pub fn humps(word: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let bytes = word.as_bytes();
+    let is_end = move |&at: &usize| {
+        at == bytes.len() || (bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase())
+    };
+    (1..=bytes.len()).filter(is_end).map(move |end| &word[std::mem::replace(&mut start, end)..end])
+}
+
 /// Whether `word` is English that says nothing by itself. In other languages, only a word's
 /// frequency in the conversation tells.
 pub fn is_filler(word: &str) -> bool {

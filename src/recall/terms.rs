@@ -3,7 +3,7 @@
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
-use crate::text::{is_filler, words};
+use crate::text::{humps, is_filler, words};
 
 /// Bit `n` stands for the query's term `n`.
 pub(super) type TermSet = u64;
@@ -62,16 +62,7 @@ impl Matcher {
     /// The word's stem and, for `parseRow`, those of `parse` and `row` too.
     fn stems_of(&self, word: &str) -> Vec<String> {
         let stem = |word: &str| self.stemmer.stem(&word.to_lowercase()).into_owned();
-        let is_hump = |&at: &usize| {
-            word.as_bytes()[at - 1].is_ascii_lowercase() && word.as_bytes()[at].is_ascii_uppercase()
-        };
-        let mut stems = vec![stem(word)];
-        let mut start = 0;
-        for end in (1..word.len()).filter(is_hump) {
-            stems.push(stem(&word[start..end]));
-            start = end;
-        }
-        stems.extend((start > 0).then(|| stem(&word[start..])));
-        stems
+        let parts = humps(word).filter(|part| part.len() < word.len());
+        std::iter::once(word).chain(parts).map(stem).collect()
     }
 }

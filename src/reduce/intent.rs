@@ -38,6 +38,11 @@ impl Intent {
     }
 }
 
+/// Whether any of a call's result is the text of a file, as with a script or `ls && cat a`.
+pub fn reads_files(tool: &str, arguments: &Value) -> bool {
+    Call::new(tool, arguments).reads_files()
+}
+
 /// The shell command of a call, seeing through Tool Search's `tool_call`. A Code Mode script has
 /// none, although the host copies its code into `command`.
 pub fn command_of(arguments: &Value) -> Option<&str> {

@@ -223,3 +223,41 @@ fn a_long_chat_keeps_its_facts_and_rules_in_any_language() {
         assert!(digest.matches(filler).count() < 20, "{digest}");
     }
 }
+
+#[test]
+fn what_changes_the_picture_is_told_long_after() {
+    let run = |command: &str, output: &str| step("exec", json!({ "command": command }), output);
+    let mut refused =
+        step("deploy", json!({}), "The call was not approved. The user said:\nwait for the review");
+    refused[1]["isError"] = true.into();
+    let old_test = "fn old_order_is_kept() {\n    let rows = load();\n    check(rows);\n}";
+    let steps = [
+        run(
+            "cargo test | tail -50",
+            &noisy_log(40, "quiet").replace("(Command exited with code 2)", ""),
+        ),
+        edit(old_test, ""),
+        run("rm -f draft.md", ""),
+        run(
+            "git commit -am 'Drop the draft'",
+            &format!("[main 5a5dbc4] Drop the draft\n{}", " delete mode\n".repeat(50)),
+        ),
+        refused,
+    ];
+    let report = format!(
+        "All is committed. {}Shall I push it?",
+        "There is more to say, and it is said here. ".repeat(30)
+    );
+    let digest = digest_of([turn("Tidy up.", steps.concat(), &report), reading(1), reading(2)]);
+    for told in [
+        "error: linking failed",
+        "(removed 4 lines, from: fn old_order_is_kept() {)",
+        "exec rm -f draft.md",
+        "[main 5a5dbc4] Drop the draft",
+        "wait for the review",
+        "All is committed.",
+        "Shall I push it?",
+    ] {
+        assert!(digest.contains(told), "{told} is not in {digest}");
+    }
+}

@@ -6,14 +6,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::facts::{Fact, names};
-use super::note::{Form, Kind};
+use super::lead::lead;
+use super::note::Kind;
 use super::timeline::Entry;
-use crate::reduce::signal::Severity;
 
 /// Talk is never quoted back in an edit, and recall finds it well, so it gets only this share.
 const TALK_SHARE: f32 = 0.55;
-
-const LEAD_TOKENS: usize = 50;
 
 /// What is shown of one entry.
 #[derive(Debug)]
@@ -127,25 +125,6 @@ impl<'t, 'a> Draft<'t, 'a> {
             self.shown.extend(entry.note.names_in(excerpt).iter().map(|name| name.fact));
         }
     }
-}
-
-/// What goes with the heading, because the entry is misread without it: the opening of a report,
-/// a result of one line, or the first error of a failure that still stands.
-fn lead(entry: &Entry) -> impl Iterator<Item = usize> {
-    let excerpts = &entry.note.excerpts;
-    let first_error =
-        || excerpts.iter().position(|line| line.form == Form::Output(Severity::Error));
-    let lead = match entry.note.kind {
-        Kind::Answer if entry.is_work => 0..excerpts.len(),
-        Kind::Call { .. } if entry.is_superseded => 0..0,
-        Kind::Call { .. } if excerpts.len() == 1 => 0..1,
-        Kind::Call { failed: true, .. } => first_error().map_or(0..0, |line| line..line + 1),
-        _ => 0..0,
-    };
-    lead.scan(LEAD_TOKENS, |room, index| {
-        *room = room.checked_sub(excerpts[index].tokens)?;
-        Some(index)
-    })
 }
 
 fn telling(entry: &Entry) -> Option<(Fact, bool)> {

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::text::{is_filler, words};
+use crate::text::{humps, is_filler, words};
 
 const NAME_BYTES: std::ops::RangeInclusive<usize> = 5..=160;
 
@@ -120,6 +120,11 @@ pub(super) fn content_words(sentence: &str) -> impl Iterator<Item = Word> {
         is_specific: TIMES.iter().any(|time| time.eq_ignore_ascii_case(word))
             || (place > 0 && word.starts_with(|c: char| c.is_numeric() || c.is_uppercase())),
     })
+}
+
+/// The words in a line of code, as a person would say them: `parseRow` has "parse".
+pub(super) fn code_words(line: &str) -> impl Iterator<Item = Word> {
+    words(line).flat_map(humps).filter(|word| word.len() > 3).flat_map(content_words)
 }
 
 /// Whether a sentence tells of its speaker, which nobody else could have told.

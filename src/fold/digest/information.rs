@@ -41,8 +41,13 @@ impl Information {
         SCALE * mood * news / (sentence.tokens as f32 + TOKENS_PER_SENTENCE)
     }
 
+    /// From 1 for a word that is new, towards 0 for one that is everywhere.
+    pub fn rarity(&self, word: Fact) -> f32 {
+        let times = self.times_said.get(&word).copied().unwrap_or_default() as f32;
+        1.0 / (1.0 + times / FAMILIAR).sqrt()
+    }
+
     fn news_in(&self, word: &Word) -> f32 {
-        let times = self.times_said.get(&word.fact).copied().unwrap_or_default() as f32;
-        (if word.is_specific { 2.0 } else { 1.0 }) / (1.0 + times / FAMILIAR).sqrt()
+        self.rarity(word.fact) * if word.is_specific { 2.0 } else { 1.0 }
     }
 }

@@ -9,6 +9,7 @@ mod draft;
 mod facts;
 mod focus;
 mod information;
+mod lead;
 mod note;
 mod outline;
 mod paths;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::facts::{Fact, Word, content_words, is_personal, names};
+use super::facts::{Fact, Word, code_words, content_words, is_personal, names};
 use crate::meter::estimate_tokens;
 use crate::reduce::signal::{Severity, severity};
 use crate::reference::Tag;
@@ -63,6 +63,8 @@ pub(super) enum Kind {
 pub(super) enum Yield {
     /// What a command printed.
     Log,
+    /// What a command printed as it changed something outside the files: a commit, a removal.
+    Receipt,
     /// Search hits, a listing or a diff, which are cheap to get again.
     Lookup,
     /// Source text whose file is not known.
@@ -176,6 +178,20 @@ impl Note {
         self.heading_tokens + self.excerpts.iter().map(|excerpt| excerpt.tokens).sum::<usize>()
     }
 
+    pub(super) fn excerpt(&self, index: usize) -> &str {
+        &self.text[self.excerpts[index].span.clone()]
+    }
+
+    /// Where a command reported an error. Through a pipe, that is all that shows of its failure.
+    pub(super) fn first_error(&self) -> Option<usize> {
+        let is_error = |line: &Excerpt| line.form == Form::Output(Severity::Error);
+        let is_run = matches!(
+            self.kind,
+            Kind::Call { yields: Yield::Log, .. } | Kind::Call { failed: true, .. }
+        );
+        self.excerpts.iter().position(is_error).filter(|_| is_run)
+    }
+
     pub(super) fn names_in(&self, excerpt: &Excerpt) -> &[Name] {
         &self.names[excerpt.names.clone()]
     }
@@ -207,8 +223,10 @@ impl Note {
         let found = names(text)
             .map(|name| Name { span: range_of(name, &self.text), fact: Fact::of_name(name) });
         self.names.extend(found);
-        if form == Form::Prose {
-            self.words.extend(content_words(text));
+        match form {
+            Form::Prose => self.words.extend(content_words(text)),
+            Form::Code => self.words.extend(code_words(text)),
+            Form::Output(_) => {}
         }
         let since_last =
             &self.text[self.excerpts.last().map_or(0, |last| last.span.end)..span.start];

@@ -12,7 +12,7 @@ use super::worth::Worth;
 /// More names than this under one entry are a heap that nobody reads. Recall has the rest.
 fn most_names(kind: &Kind) -> usize {
     match kind {
-        Kind::Call { yields: Yield::Log, .. } => 20,
+        Kind::Call { yields: Yield::Log | Yield::Receipt, .. } => 20,
         Kind::Call { yields: Yield::Lookup | Yield::Data, .. } => 100,
         _ => 250,
     }

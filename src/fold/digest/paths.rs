@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::timeline::Timeline;
 
 /// What stands for the folder. A model would not mistake it for a path that works.
-pub(super) const MARK: &str = "…/";
+pub(super) const MARK: &str = "^/";
 /// Explaining the mark costs about this many bytes.
 const LEAST_BYTES_SAVED: usize = 120;
 

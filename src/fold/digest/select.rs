@@ -179,7 +179,9 @@ fn blocks(entry: &Entry) -> Vec<Range<usize>> {
     let note = entry.note;
     // A part of a short result misleads, and saves little.
     let is_indivisible = match note.kind {
-        Kind::Call { yields: Yield::Data, .. } => note.text.len() <= SHORT_DATA_BYTES,
+        Kind::Call { yields: Yield::Data, .. } | Kind::Call { failed: true, .. } => {
+            note.text.len() <= SHORT_DATA_BYTES
+        }
         Kind::Call { .. } => note.text.len() <= SHORT_OUTPUT_BYTES,
         _ => false,
     };

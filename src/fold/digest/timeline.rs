@@ -28,7 +28,7 @@ pub(super) struct Entry<'a> {
     pub turn: usize,
     /// From 1, in turns of work.
     pub age: f32,
-    /// Whether the agent called tools in its turn.
+    /// Whether the agent called tools in its turn, or in the one that it led to.
     pub is_work: bool,
     /// The file, command or plan that it is about.
     pub subject: Option<Fact>,
@@ -61,8 +61,10 @@ impl<'a> Timeline<'a> {
         let mut later = Later::default();
         let mut entries = Vec::new();
         let (mut end, mut turn_age) = (history.len(), 1.0);
+        let mut next_has_calls = false;
         for (turns_after, turn) in turns(history).rev().enumerate() {
-            let is_work = turn.iter().any(|record| !record.message.calls.is_empty());
+            let has_calls = turn.iter().any(|record| !record.message.calls.is_empty());
+            let is_work = std::mem::replace(&mut next_has_calls, has_calls) || has_calls;
             for position in (end - turn.len()..end).rev() {
                 let is_folded = runs.iter().any(|run| run.contains(&position));
                 let age = turn_age + ((end - position) as f32 / MESSAGES_PER_TURN).min(1.0);
@@ -84,7 +86,7 @@ impl<'a> Timeline<'a> {
                 }
             }
             end -= turn.len();
-            turn_age += if is_work { 1.0 } else { AGE_OF_TALK };
+            turn_age += if has_calls { 1.0 } else { AGE_OF_TALK };
         }
         entries.reverse();
         Self { entries }

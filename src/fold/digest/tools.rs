@@ -1,14 +1,15 @@
 //! Notes on a tool call and its result.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::facts::Fact;
-use super::note::{GAP, Kind, Note, Yield};
+use super::note::{DISTINCT_LINE_BYTES, GAP, Kind, Note, Yield};
 use crate::conversation::{Call, ToolResult, is_untrusted};
 use crate::fold::Record;
-use crate::reduce::intent::{Intent, command_of};
+use crate::reduce::intent::{Intent, command_of, reads_files};
 use crate::reduce::signal::exit_code;
 use crate::text::clip;
 
@@ -32,7 +33,11 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
         let changes = changes(call);
         if !changes.is_empty() {
             let note = |Change { verb, path, whole, removed, text }| {
-                let label = format!("{verb} {}", clip(&path, PATH_BYTES));
+                let label = format!(
+                    "{verb} {}{}",
+                    clip(&path, PATH_BYTES),
+                    describe_removal(&removed, &text)
+                );
                 authored(Kind::Change { path, whole, removed }, label, text).with_code()
             };
             return changes.into_iter().map(note).collect();
@@ -75,6 +80,10 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
         }
         Intent::ReadFiles(_) => Yield::Source,
         Intent::Search | Intent::List | Intent::Diff => Yield::Lookup,
+        Intent::Run | Intent::Script if !failed && reads_files(&call.name, &call.arguments) => {
+            Yield::Source
+        }
+        Intent::Run if command_of(&call.arguments).is_some_and(has_effect) => Yield::Receipt,
         Intent::Run | Intent::Script => Yield::Log,
         Intent::Other => Yield::Data,
     };
@@ -85,6 +94,15 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
         .filter(|command| yields == Yield::Log && !command.contains('\n'));
     let asked = command.map_or_else(|| call.arguments.to_string(), unfiltered);
     Kind::Call { call: Fact::of(&asked).within(Fact::of(&call.name)), yields, failed }
+}
+
+/// Whether a command line changes something that no edit records.
+fn has_effect(command: &str) -> bool {
+    static EFFECTS: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?-u)(?:^|[;&\n] *)(?:rm|mv|git (?:commit|push|checkout|switch|merge|rebase|reset|revert|restore|cherry-pick|rm|mv|clean|tag)|gh \w+ (?:create|merge|close))\b";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    EFFECTS.is_match(command)
 }
 
 /// The tool's name, and its command or else its arguments, on one line.
@@ -113,6 +131,18 @@ struct Change {
     removed: Vec<String>,
     /// The new text, with a gap between its stretches.
     text: String,
+}
+
+/// An edit that only takes code away leaves no new text to tell of it.
+fn describe_removal(removed: &[String], new_text: &str) -> String {
+    let is_removal = removed.len() > 2 * new_text.lines().count().max(1);
+    let first =
+        removed.iter().find(|line| line.trim().len() >= DISTINCT_LINE_BYTES).filter(|_| is_removal);
+    first
+        .map(|line| {
+            format!(" (removed {} lines, from: {})", removed.len(), clip(line, LABEL_BYTES / 2))
+        })
+        .unwrap_or_default()
 }
 
 /// Edits are known by their arguments, since hosts name the tools differently.

@@ -9,13 +9,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::facts::Fact;
 use super::focus::Focus;
 use super::information::Information;
-use super::note::{Form, Kind, Yield};
+use super::note::{Form, Kind, Note, Yield};
 use super::timeline::{Entry, Timeline};
 use crate::reduce::signal::Severity;
 use crate::text::words;
 
 /// What it adds to a name that the agent has put it in a call.
 const NAME_USED: f32 = 60.0;
+
+const RELAYED_WORDS: f32 = 50.0;
 
 pub(super) struct Worth {
     excerpts: FxHashMap<Fact, f32>,
@@ -25,8 +27,9 @@ pub(super) struct Worth {
 impl Worth {
     /// A line is worth what it is worth at its best place. A name gains with each entry it is in.
     pub fn new(timeline: &Timeline, prompt: &str) -> Self {
-        let focus = Focus::new(timeline, prompt);
         let information = Information::new(timeline);
+        let focus = Focus::new(timeline, prompt, &information);
+
         let mut worth = Self { excerpts: FxHashMap::default(), names: FxHashMap::default() };
         let mut counted = FxHashSet::default();
         for entry in &timeline.entries {
@@ -69,6 +72,8 @@ impl Worth {
         let rate = match entry.note.kind {
             Kind::Change { .. } => 30.0,
             Kind::Answer if entry.is_work => 20.0,
+            Kind::Call { yields: Yield::Receipt, .. } => 12.0,
+            Kind::Call { failed, .. } if failed || entry.note.first_error().is_some() => 8.0,
             Kind::Read { .. } => 6.0,
             Kind::Call { yields: Yield::Log | Yield::Data, .. } => 3.0,
             _ => 0.0,
@@ -85,7 +90,7 @@ fn code_rate(entry: &Entry) -> f32 {
         Kind::Change { whole: true, .. } => 5.0,
         Kind::Prompt => 3.0,
         Kind::Answer | Kind::Plan { .. } => 1.5,
-        Kind::Read { .. } | Kind::Call { .. } => brevity(entry, 2_000),
+        Kind::Read { .. } | Kind::Call { .. } => 0.7 * brevity(entry, 2_000),
         Kind::Remark => 0.5,
     };
     let is_test = entry.note.path().is_some_and(is_test);
@@ -116,6 +121,9 @@ fn output_rate(entry: &Entry, index: usize, severity: Severity) -> f32 {
     let is_closing = index + 2 >= entry.note.excerpts.len();
     let rate = match (yields, severity) {
         _ if entry.is_superseded => 0.0,
+        _ if (failed || yields == Yield::Data) && relays_the_user(entry.note) => {
+            return RELAYED_WORDS;
+        }
         (Yield::Log, Severity::Error) => 4.0 * brevity(entry, 1_500),
         (Yield::Log, Severity::Failure) if failed => 3.0 * brevity(entry, 1_500),
         (Yield::Log, _) if is_closing => 1.5,
@@ -126,6 +134,15 @@ fn output_rate(entry: &Entry, index: usize, severity: Severity) -> f32 {
     rate / entry.age
 }
 
+/// A question tool or a refused approval brings the user's words in as a result. They are kept
+/// like the user's own, though still as the tool's text.
+fn relays_the_user(note: &Note) -> bool {
+    note.text.len() <= 1_200
+        && ["user said", "User has answered", "User answered"]
+            .iter()
+            .any(|cue| note.text.contains(cue))
+}
+
 fn name_worth(entry: &Entry) -> f32 {
     match entry.note.kind {
         Kind::Prompt | Kind::Remark | Kind::Answer | Kind::Plan { .. } => 100.0,
@@ -133,7 +150,7 @@ fn name_worth(entry: &Entry) -> f32 {
         Kind::Call { yields: Yield::Data, .. } => 30.0,
         Kind::Read { .. } | Kind::Call { yields: Yield::Source | Yield::Lookup, .. } => 20.0,
         Kind::Call { yields: Yield::Log, .. } if entry.is_superseded => 0.0,
-        Kind::Call { yields: Yield::Log, .. } => 10.0,
+        Kind::Call { yields: Yield::Log | Yield::Receipt, .. } => 10.0,
     }
 }
 
