@@ -71,6 +71,38 @@ const FILLER_WORDS: &str = "
     these they this those through to too up us ve very was we well were what when where which while
     who why will with would you your";
 
+/// What a sentence does, which says how likely it is to hold a fact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mood {
+    /// It tells of its speaker, which nobody else could have done.
+    Personal,
+    Question,
+    Plain,
+}
+
+impl Mood {
+    pub fn of(sentence: &str) -> Self {
+        let is_first_person =
+            |word: &str| FIRST_PERSON.iter().any(|one| one.eq_ignore_ascii_case(word));
+        if words(sentence).any(is_first_person) || sentence.contains(['我', '私', '僕']) {
+            Self::Personal
+        } else if is_question(sentence) {
+            Self::Question
+        } else {
+            Self::Plain
+        }
+    }
+}
+
+const FIRST_PERSON: &[&str] = &[
+    "i", "my", "we", "our", "ich", "mein", "wir", "je", "mon", "nous", "yo", "mi", "eu", "meu",
+    "я", "мы",
+];
+
+pub fn is_question(sentence: &str) -> bool {
+    sentence.ends_with(['?', '？'])
+}
+
 /// The sentences of one line, trimmed, none longer than `limit` bytes.
 pub fn sentences(line: &str, limit: usize) -> Vec<&str> {
     let mut found = Vec::new();

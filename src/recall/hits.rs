@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::ranking::{Passage, rank};
+use super::ranking::{Passage, rank, sort};
 use super::{heading, turn_to};
 use crate::archive::Original;
 use crate::conversation::Role;
@@ -45,7 +45,7 @@ pub(super) fn search(
         {
             hit.score *= IN_VIEW;
         }
-        rest.sort_by(|a, b| b.score.total_cmp(&a.score));
+        sort(rest);
     }
 
     let mut pages = vec![String::new()];

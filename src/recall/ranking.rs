@@ -7,13 +7,15 @@ use super::terms::{MAX_TERMS, Matcher, TermSet, members};
 use crate::archive::Original;
 use crate::conversation::Role;
 use crate::reference::date_of;
-use crate::text::{sentences, slices};
+use crate::text::{Mood, sentences, slices};
 
 const PASSAGE_BYTES: usize = 400;
 /// How much of a term's weight a passage gets when the term is only in the rest of its message,
 /// or in the messages one, two and three away: an answer seldom repeats its question's words.
 const FROM_SAME_MESSAGE: f32 = 0.35;
 const FROM_NEIGHBOURS: [f32; 3] = [0.4, 0.25, 0.15];
+
+const CROWDING: f32 = 0.3;
 
 /// A line of an original, or a sentence of a long line.
 pub(super) struct Passage<'a> {
@@ -68,11 +70,23 @@ pub(super) fn rank<'a>(originals: &'a [Original], query: &str) -> Vec<Passage<'a
                 * share
                 * sides.into_iter().flatten().map(|at| context(at, terms)).fold(0.0, f32::max);
         }
-        passage.score = (score + weights.of(labels[source] & !terms)) * authority(tag.role);
+        passage.score = (score + weights.of(labels[source] & !terms)) * authority(tag.role, text);
     }
     passages.retain(|passage| passage.score > 0.0);
-    passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)));
+    sort(&mut passages);
+    // A second hit in one original adds less than a first in another, which it may be hiding.
+    let mut hits_in = vec![0.0_f32; originals.len()];
+    for passage in &mut passages {
+        hits_in[passage.source] += 1.0;
+        passage.score /= hits_in[passage.source].powf(CROWDING);
+    }
+    sort(&mut passages);
     passages
+}
+
+/// The best first, and of equals the latest.
+pub(super) fn sort(passages: &mut [Passage]) {
+    passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)));
 }
 
 fn label(original: &Original) -> String {
@@ -96,9 +110,18 @@ fn shortness(bytes: usize, usual: usize) -> f32 {
     1.0 / (0.85 + 0.15 * bytes as f32 / usual as f32)
 }
 
-/// The agent often restates what the user said; the user's own words are the source.
-fn authority(role: Role) -> f32 {
-    if role == Role::User { 1.2 } else { 1.0 }
+/// The agent often restates what the user said, and a question has the words without the answer.
+fn authority(role: Role, text: &str) -> f32 {
+    let by_mood = || match Mood::of(text) {
+        Mood::Personal => 1.3,
+        Mood::Plain => 1.0,
+        Mood::Question => 0.7,
+    };
+    match role {
+        Role::User => 1.2 * by_mood(),
+        Role::Assistant => by_mood(),
+        _ => 1.0,
+    }
 }
 
 /// Each term's inverse document frequency.

@@ -20,10 +20,6 @@ const TIMES: &[&str] = &[
     "month",
     "year",
 ];
-const FIRST_PERSON: &[&str] = &[
-    "i", "my", "we", "our", "ich", "mein", "wir", "je", "mon", "nous", "yo", "mi", "eu", "meu",
-    "я", "мы",
-];
 
 /// Equal texts give equal facts, so a fact that is in the digest once is not needed twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -125,13 +121,6 @@ pub(super) fn content_words(sentence: &str) -> impl Iterator<Item = Word> {
 /// The words in a line of code, as a person would say them: `parseRow` has "parse".
 pub(super) fn code_words(line: &str) -> impl Iterator<Item = Word> {
     words(line).flat_map(humps).filter(|word| word.len() > 3).flat_map(content_words)
-}
-
-/// Whether a sentence tells of its speaker, which nobody else could have told.
-pub(super) fn is_personal(sentence: &str) -> bool {
-    words(sentence)
-        .any(|word| FIRST_PERSON.iter().any(|pronoun| pronoun.eq_ignore_ascii_case(word)))
-        || sentence.contains(['我', '私', '僕'])
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::facts::{Fact, Word};
 use super::note::{Excerpt, Note};
 use super::timeline::Timeline;
+use crate::text::Mood;
 
 /// A word that has been said three times this often counts for half.
 const FAMILIAR: f32 = 4.0;
@@ -31,12 +32,10 @@ impl Information {
 
     pub fn of(&self, note: &Note, sentence: &Excerpt) -> f32 {
         let news: f32 = note.words_in(sentence).iter().map(|word| self.news_in(word)).sum();
-        let mood = if sentence.is_personal {
-            2.0
-        } else if note.text[sentence.span.clone()].ends_with(['?', '？']) {
-            0.5
-        } else {
-            1.0
+        let mood = match sentence.mood {
+            Mood::Personal => 2.0,
+            Mood::Plain => 1.0,
+            Mood::Question => 0.5,
         };
         SCALE * mood * news / (sentence.tokens as f32 + TOKENS_PER_SENTENCE)
     }

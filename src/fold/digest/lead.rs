@@ -3,6 +3,7 @@
 use super::note::{Kind, Note, Yield};
 use super::timeline::Entry;
 use crate::reduce::signal::exit_code;
+use crate::text::is_question;
 
 /// A report opens with its outcome. Its sentences are taken until they pass this many tokens.
 const OPENING_TOKENS: usize = 30;
@@ -44,5 +45,5 @@ fn opening(note: &Note) -> impl Iterator<Item = usize> {
 
 /// It is what the user's "yes" refers to.
 fn closing_question(note: &Note) -> Option<usize> {
-    (0..note.excerpts.len()).rev().take(2).find(|&index| note.excerpt(index).ends_with(['?', '？']))
+    (0..note.excerpts.len()).rev().take(2).find(|&index| is_question(note.excerpt(index)))
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::facts::{Fact, Word, code_words, content_words, is_personal, names};
+use super::facts::{Fact, Word, code_words, content_words, names};
 use crate::meter::estimate_tokens;
 use crate::reduce::signal::{Severity, severity};
 use crate::reference::Tag;
-use crate::text::{range_of, sentences, slices};
+use crate::text::{Mood, range_of, sentences, slices};
 
 const TAG_TOKENS: usize = 9;
 const SENTENCE_BYTES: usize = 500;
@@ -82,8 +82,7 @@ pub(super) struct Excerpt {
     pub fact: Fact,
     /// Whether a blank line or a gap comes before it.
     pub starts_paragraph: bool,
-    /// Whether it is a sentence about its speaker.
-    pub is_personal: bool,
+    pub mood: Mood,
     names: Range<usize>,
     words: Range<usize>,
 }
@@ -235,7 +234,7 @@ impl Note {
             tokens: 1 + estimate_tokens(text),
             fact: Fact::of(text),
             starts_paragraph: since_last.matches('\n').count() > 1,
-            is_personal: form == Form::Prose && is_personal(text),
+            mood: if form == Form::Prose { Mood::of(text) } else { Mood::Plain },
             names: first_name..self.names.len(),
             words: first_word..self.words.len(),
             span,
