@@ -71,10 +71,11 @@ impl fmt::Display for Tag {
     }
 }
 
-/// The UTC date of a timestamp in milliseconds, shown beside tags.
+/// The UTC date of a timestamp in milliseconds, shown beside tags. One from before 1990 was in
+/// some other unit, and has none.
 pub(crate) fn date_of(timestamp: i64) -> Option<jiff::civil::Date> {
     let instant = jiff::Timestamp::from_millisecond(timestamp).ok()?;
-    Some(jiff::tz::Offset::UTC.to_datetime(instant).date())
+    Some(jiff::tz::Offset::UTC.to_datetime(instant).date()).filter(|date| date.year() >= 1990)
 }
 
 /// Quoted text with its imitations of a tag, of the digest's frame and of the host's own

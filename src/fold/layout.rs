@@ -37,6 +37,12 @@ pub(super) fn foldable_runs(history: &[Arc<Record>], gone: usize) -> Vec<Range<u
     runs
 }
 
+/// Whether one of the `runs`, which are in order, has `position`.
+pub(super) fn is_in(runs: &[Range<usize>], position: usize) -> bool {
+    runs.get(runs.partition_point(|run| run.end <= position))
+        .is_some_and(|run| run.contains(&position))
+}
+
 /// Whether it is an assistant message that is not empty once its thinking is gone.
 pub(super) fn speaks(message: &Message) -> bool {
     message.role == Role::Assistant

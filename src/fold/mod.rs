@@ -77,7 +77,7 @@ impl Fold {
                 view.extend((index >= earlier.len()).then(|| Part::whole(index)));
             } else if let Some((_, text)) = digests.next_if(|(run, _)| run.contains(&index)) {
                 view.push(Part::Digest { text, timestamp: message.timestamp });
-            } else if !runs.iter().any(|run| run.contains(&index)) {
+            } else if !layout::is_in(&runs, index) {
                 view.extend(keep(index, message, index > first_run.start));
             }
         }

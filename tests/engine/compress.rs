@@ -79,3 +79,11 @@ fn a_bad_setting_is_named() {
         assert!(error.starts_with(&format!("setting \"{key}\"")), "{error}");
     }
 }
+
+#[test]
+fn a_timestamp_in_seconds_gives_no_false_date() {
+    let mut messages = [reading(1), vec![user("Go on.")]].concat();
+    messages[0]["timestamp"] = (START / 1_000).into();
+    let digest = text_of(&compress(messages, &Settings::default()).messages[0]);
+    assert!(digest.contains("[T1:user|") && !digest.contains("1970"), "{digest}");
+}

@@ -79,7 +79,8 @@ impl<'t, 'a> Draft<'t, 'a> {
         let entry = &self.entries[at];
         let note = entry.note;
         let taken = self.picks[at].as_ref();
-        let excerpts = excerpts.chain(lead(entry)).collect::<BTreeSet<_>>();
+        let lead = if taken.is_some() { Vec::new() } else { lead(entry) };
+        let excerpts = excerpts.chain(lead).collect::<BTreeSet<_>>();
         let new = excerpts
             .iter()
             .copied()

@@ -51,8 +51,9 @@ pub(super) fn names(text: &str) -> impl Iterator<Item = &str> {
         .flat_map(without_escapes)
         .map(|token| token.trim_end_matches(['.', '-', '/', '@']).trim_start_matches('-'))
         .map(|token| token.strip_prefix("//").or(token.strip_prefix("...")).unwrap_or(token))
+        .filter(|token| token.len() <= *NAME_BYTES.end())
         .map(without_line_number)
-        .filter(|token| NAME_BYTES.contains(&token.len()) && is_name(token.as_bytes()))
+        .filter(|token| token.len() >= *NAME_BYTES.start() && is_name(token.as_bytes()))
 }
 
 /// A search prints a line near a hit as `main.go-41-func` or `41-func`.

@@ -46,14 +46,11 @@ pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brie
     let worth = Worth::new(&timeline, brief.prompt);
     let root = Root::of(&timeline);
     let picks = select::select(&timeline, &worth, brief.bound.saturating_sub(render::FRAME_TOKENS));
+    let first_at = |position| timeline.entries.partition_point(|entry| entry.position < position);
     let digest = |run: &Range<usize>| {
-        let entries = timeline.entries.iter().zip(&picks);
-        let in_run = entries.filter(|(entry, _)| run.contains(&entry.position));
-        render::digest(
-            in_run.filter_map(|(entry, pick)| Some((entry, pick.as_ref()?))),
-            &root,
-            brief.recallable,
-        )
+        let in_run = first_at(run.start)..first_at(run.end);
+        let shown = in_run.filter_map(|at| Some((&timeline.entries[at], picks[at].as_ref()?)));
+        render::digest(shown, &root, brief.recallable)
     };
     runs.iter().map(digest).collect()
 }

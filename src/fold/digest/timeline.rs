@@ -7,12 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Fact;
 use super::note::{DISTINCT_LINE_BYTES, Excerpt, Kind, Note};
+use crate::fold::layout::is_in;
 use crate::fold::{Record, turns};
 
 /// A turn of talk alone moves the work on less than a turn with calls.
 const AGE_OF_TALK: f32 = 0.3;
 /// Within a turn, this many messages make as much difference as a turn does.
 const MESSAGES_PER_TURN: f32 = 80.0;
+
+/// Only the next so many one-line edits of a file are looked for, which keeps a fold linear.
+const PARTS_CHECKED: usize = 32;
 
 pub(super) struct Timeline<'a> {
     pub entries: Vec<Entry<'a>>,
@@ -66,7 +70,7 @@ impl<'a> Timeline<'a> {
             let has_calls = turn.iter().any(|record| !record.message.calls.is_empty());
             let is_work = std::mem::replace(&mut next_has_calls, has_calls) || has_calls;
             for position in (end - turn.len()..end).rev() {
-                let is_folded = runs.iter().any(|run| run.contains(&position));
+                let is_folded = is_in(runs, position);
                 let age = turn_age + ((end - position) as f32 / MESSAGES_PER_TURN).min(1.0);
                 for note in notes[position].iter().rev() {
                     let subject = files.subject_of(note);
@@ -110,7 +114,7 @@ impl<'a> Later<'a> {
             let is_replaced = |excerpt: &Excerpt| {
                 let line = &note.text[excerpt.span.clone()];
                 self.removed_lines.contains(&excerpt.fact.within(subject))
-                    || parts.iter().any(|part| line.contains(part))
+                    || parts.iter().rev().take(PARTS_CHECKED).any(|part| line.contains(part))
             };
             note.excerpts.iter().map(is_replaced).collect()
         });
