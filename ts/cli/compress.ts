@@ -33,12 +33,12 @@ export const compress: Command = {
 };
 
 function describe(result: Compressed<Message>): string {
-  const { messages, tokensBefore, tokensAfter, strategy, fallbackReason } = result;
+  const { messages, tokensBefore, tokensAfter, fallbackReason } = result;
   const percent = tokensBefore > 0 ? Math.floor(100 - (100 * tokensAfter) / tokensBefore) : 0;
   return asLines([
     ...messages.flatMap((message) => [`--- ${message.role} ---`, ...bodyOf(message), ""]),
     `Before: ${tokensBefore.toLocaleString("en-US")} tokens`,
-    `After:  ${tokensAfter.toLocaleString("en-US")} tokens, ${percent}% fewer (${strategy})`,
+    `After:  ${tokensAfter.toLocaleString("en-US")} tokens, ${percent}% fewer`,
     ...(fallbackReason ? [`Note:   ${fallbackReason}`] : []),
   ]);
 }
