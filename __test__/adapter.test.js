@@ -22,9 +22,17 @@ test("masking leaves source code as it is", () => {
     "connect(token=token, secret=self.secret)",
     "TOKEN=$(cat token.txt)",
     "MAX_TOKENS=4096",
+    'API_KEY="$OTHER_KEY"',
+    "    API_KEY=settings.api_key,",
     "\tpassword: string;  \r",
   ].join("\n");
   assert.equal(mask(sdk, source), source);
+});
+
+test("an environment line is masked when indented, listed or holding a dollar", () => {
+  for (const line of [`  - DB_PASSWORD=${PASSWORD}`, `\tDB_PASSWORD=${PASSWORD}$9`]) {
+    assert.ok(!mask(sdk, line).includes(PASSWORD), line);
+  }
 });
 
 test("secrets are masked however deep in JSON they lie, and the JSON stays whole", () => {

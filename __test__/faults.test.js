@@ -64,6 +64,23 @@ test("where the originals would overflow, a fault sends the last good view", asy
   assert.equal((await session.assemble(rewound, SMALL_WINDOW)).messages, rewound);
 });
 
+test("a fault does not put signed thinking after another prefix", async () => {
+  const session = (await loadPlugin()).session("thinking");
+  const history = conversation(12);
+  const folded = (await session.assemble(history, SMALL_WINDOW)).messages;
+  const [prompt] = readingTurn(13, Date.now());
+  const thought = { type: "thinking", thinking: "Hm.", thinkingSignature: "signed" };
+  const answer = { role: "assistant", content: [thought, { type: "text", text: "Yes." }] };
+
+  const plain = [...history, prompt, circularMessage()];
+  const since = [prompt, answer, circularMessage()];
+  assert.deepEqual((await session.assemble([...history, ...since])).messages, [
+    ...folded,
+    ...since,
+  ]);
+  assert.equal((await session.assemble(plain)).messages, plain);
+});
+
 test("unknown roles, blocks and fields, and half a surrogate pair, cause no fault", async () => {
   const session = (await loadPlugin()).session("unknown");
   const now = Date.now();

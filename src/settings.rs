@@ -4,8 +4,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -80,7 +81,9 @@ impl Settings {
 
     /// The JSON Schema of the settings, self-contained, with defaults and descriptions.
     pub fn schema() -> serde_json::Value {
-        let style = SchemaSettings::draft07().with(|style| style.inline_subschemas = true);
+        let style = SchemaSettings::draft07()
+            .with(|style| style.inline_subschemas = true)
+            .with_transform(RecursiveTransform(list_choices));
         style.into_generator().into_root_schema_for::<Self>().to_value()
     }
 
@@ -92,6 +95,14 @@ impl Settings {
     pub(crate) fn exemptions(&self) -> Result<Exemptions> {
         Exemptions::new(&self.keep_tools, &self.keep_commands)
             .map_err(|cause| invalid("keepTools or keepCommands", cause))
+    }
+}
+
+/// Given `oneOf`, the host's error for a bad value names only the first choice.
+fn list_choices(schema: &mut Schema) {
+    if let Some(serde_json::Value::Array(choices)) = schema.remove("oneOf") {
+        schema
+            .insert("enum".into(), choices.iter().map(|choice| choice["const"].clone()).collect());
     }
 }
 

@@ -108,6 +108,20 @@ impl Archive {
         Ok(())
     }
 
+    /// The host's latest summary stands for the messages numbered below this.
+    pub fn summarised_below(&self, id: ConversationId) -> Result<u32> {
+        let sql = "SELECT summarised_below FROM conversations WHERE id = ?";
+        Ok(self.db.prepare_cached(sql)?.query_row([id.0], |row| row.get(0))?)
+    }
+
+    pub fn note_compaction(&self, id: ConversationId, first_kept: u32) -> Result<()> {
+        self.db.execute(
+            "UPDATE conversations SET summarised_below = ? WHERE id = ?",
+            params![first_kept, id.0],
+        )?;
+        Ok(())
+    }
+
     pub fn fold(&self, id: ConversationId) -> Result<Option<Fold>> {
         let sql = "SELECT fold FROM folds WHERE conversation = ?";
         let json: Option<String> = self.db.query_row(sql, [id.0], |row| row.get(0)).optional()?;

@@ -48,7 +48,9 @@ pub(super) fn inherit(db: &Connection, id: ConversationId, result: &ToolResult) 
                 WHERE call_id = ?2 AND number = ?3 AND conversation != ?1 AND instr(?4, shown)
                 ORDER BY at DESC LIMIT 1";
     // Even without its original, a number that the model can see must not be given again.
-    let reserve = "UPDATE conversations SET last_result = ?2 WHERE id = ?1 AND last_result < ?2";
+    // The limit keeps a forged marker from using up the numbers.
+    let reserve = "UPDATE conversations SET last_result = ?2 
+                   WHERE id = ?1 AND last_result < ?2 AND ?2 < 1000000";
     for number in numbers_cited(&result.text) {
         db.prepare_cached(copy)?.execute(params![id.0, result.call_id, number, &*result.text])?;
         db.prepare_cached(reserve)?.execute(params![id.0, number])?;
@@ -92,10 +94,10 @@ pub(super) fn mark_rewound(
     Ok(())
 }
 
-/// Six digits at most, so that no text can use up the numbers.
 fn numbers_cited(text: &str) -> Vec<u32> {
-    static MARKER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u)ref=R(\d{1,6})\b").expect("the pattern is valid"));
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\[… [^\]\n]*ref=R([0-9]{1,9})[ \]]").expect("the pattern is valid")
+    });
     let mut numbers: Vec<_> =
         MARKER.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect();
     numbers.dedup();

@@ -12,6 +12,8 @@ CREATE TABLE conversations (
     expired        INTEGER NOT NULL DEFAULT 0,
     -- The highest R number that was handed out or seen in the history.
     last_result    INTEGER NOT NULL DEFAULT 0,
+    -- The host's latest summary stands for the messages numbered below this.
+    summarised_below INTEGER NOT NULL DEFAULT 0,
     -- What the provider's cache holds: the latest call's model and time.
     model          TEXT,
     last_call_at   INTEGER

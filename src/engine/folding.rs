@@ -14,38 +14,41 @@ use crate::fold::{self, Brief, CachePrices, Fold, Planner, Record, Situation};
 const USAGES_CONSULTED: usize = 16;
 
 impl Engine {
-    /// The standing view of `history`, or a new fold of it if that pays.
+    /// The standing view of `history`, or a new fold of it if that pays. With no `last_call`,
+    /// nothing is known of what the provider saw last, and no view stands.
     pub(super) fn plan_view(
         &self,
         store: &Store,
         memory: &mut Memory,
         history: &[Arc<Record>],
         turn: &Turn,
-        last_call: &LastCall,
+        last_call: Option<&LastCall>,
     ) -> Result<Assembly> {
-        let standing = memory.fold().and_then(|fold| fold.apply(history));
+        let standing = last_call.and(memory.fold()).and_then(|fold| fold.apply(history));
         let is_stale = standing.is_none() && memory.forget_fold(store)?;
-        let earlier = memory.slid_out_of(history);
+        let earlier = memory.slid_out_of(store, history)?;
         // Either way, the request will not start as the last one did.
         let has_shifted = is_stale || (standing.is_none() && !earlier.is_empty());
 
         let prices = self.prices(history, turn);
-        let idle_ms =
-            latest_call_at(history).max(last_call.at).map_or(0, |at| turn.now.saturating_sub(at));
-        let cache_is_warm = !has_shifted
-            && last_call.model.as_ref().is_none_or(|name| *name == turn.model.name)
-            && idle_ms < i64::from(prices.lifetime_seconds) * 1_000;
+        let cache_is_warm = last_call.filter(|_| !has_shifted).is_some_and(|call| {
+            let idle_ms =
+                latest_call_at(history).max(call.at).map_or(0, |at| turn.now.saturating_sub(at));
+            call.model.as_ref().is_none_or(|name| *name == turn.model.name)
+                && idle_ms < i64::from(prices.lifetime_seconds) * 1_000
+        });
         let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
         let planner = Planner::new(history, standing.as_ref(), situation);
         let tokens_before = planner.standing_tokens();
 
         let is_worth_trying = fold::is_long_enough(history, self.settings().min_prompt_length)
             && (is_stale || planner.may_pay());
-        let brief = Brief {
-            prompt: &turn.prompt,
-            bound: fold::digest_bound(turn.token_budget),
-            recallable: true,
-        };
+        let mut bound = fold::digest_bound(turn.token_budget);
+        if !earlier.is_empty() {
+            // The view must be smaller than the host's, although it tells of more.
+            bound = bound.min(fold::tokens_of(history) / 2);
+        }
+        let brief = Brief { prompt: &turn.prompt, bound, recallable: true };
         if is_worth_trying
             && let Some(fold) = Fold::new(&earlier, history, &brief)
             && let Some(folded) = fold.apply(history)

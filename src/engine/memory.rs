@@ -10,7 +10,7 @@ use super::store::Store;
 use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
 use crate::conversation::{Message, Role};
 use crate::error::{Error, Result};
-use crate::fold::{Fold, Record};
+use crate::fold::{Fold, Record, preamble_length};
 
 pub(super) struct Memory {
     pub id: ConversationId,
@@ -124,13 +124,21 @@ impl Memory {
         Ok(())
     }
 
-    /// The messages before `history`, oldest first. The host hands over only the end of a long
-    /// history; where it has compacted instead, its summary stands for them.
-    pub fn slid_out_of(&self, history: &[Arc<Record>]) -> Vec<Arc<Record>> {
+    /// Records which messages the new summary at the head of `history` stands for.
+    pub fn note_compaction(&self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
+        let first_kept = history.iter().map(|record| record.number).min().unwrap_or_default();
+        store.archive()?.note_compaction(self.id, first_kept)
+    }
+
+    /// The messages before `history` that no summary stands for, oldest first. The host hands
+    /// over only the end of a long history.
+    pub fn slid_out_of(&self, store: &Store, history: &[Arc<Record>]) -> Result<Vec<Arc<Record>>> {
+        let mut earlier = self.standing_before(self.first_number_of(history));
         if history.iter().any(|record| record.message.role == Role::Summary) {
-            return Vec::new();
+            let first_kept = store.archive()?.summarised_below(self.id)?;
+            earlier.retain(|record| record.number >= first_kept);
         }
-        self.standing_before(self.first_number_of(history))
+        Ok(earlier)
     }
 
     pub fn fold(&self) -> Option<&Fold> {
@@ -151,8 +159,9 @@ impl Memory {
         Ok(self.fold.take().is_some())
     }
 
-    /// The lowest number that `history` accounts for.
+    /// The lowest number that `history` accounts for. A summary stays as the rest slides past it.
     fn first_number_of(&self, history: &[Arc<Record>]) -> u32 {
+        let history = &history[preamble_length(history)..];
         let lowest = history.iter().map(|record| record.number).min().unwrap_or(u32::MAX);
         // The host merges the user's neighbouring messages into one, which is new to the archive.
         let opens_merged = history
@@ -172,8 +181,10 @@ impl Memory {
             .values()
             .filter(|known| !known.rewound)
             .filter_map(|known| known.record.as_ref());
-        let mut records: Vec<_> =
-            standing.filter(|record| record.number < number).cloned().collect();
+        let mut records: Vec<_> = standing
+            .filter(|record| record.number < number && record.message.role.is_foldable())
+            .cloned()
+            .collect();
         records.sort_unstable_by_key(|record| record.number);
         records
     }

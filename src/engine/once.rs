@@ -61,10 +61,8 @@ impl Reduced {
 /// Folds everything before the last user message, and reduces the tool results that remain.
 /// Messages that would not shrink come back unchanged.
 pub fn compress(messages: Vec<Value>, settings: &Settings) -> Compressed {
-    let history: Vec<_> = (1..)
-        .zip(&messages)
-        .map(|(n, json)| Arc::new(Record::new(n, Message::read(json))))
-        .collect();
+    let history: Vec<_> =
+        (1..).zip(&messages).map(|(n, json)| Arc::new(Record::new(n, read(json)))).collect();
     let tokens_before = history.iter().map(|record| exact_tokens(&record.message)).sum();
     let unchanged = Compressed {
         messages,
@@ -87,6 +85,13 @@ pub fn compress(messages: Vec<Value>, settings: &Settings) -> Compressed {
         }
         Err(error) => Compressed { fallback_reason: Some(error.to_string()), ..unchanged },
     }
+}
+
+/// An earlier digest is kept as it is. Folded again, all of it would pass for the user's words.
+fn read(json: &Value) -> Message {
+    let mut message = Message::read(json);
+    message.has_unknown_block |= fold::is_digest(&message.text);
+    message
 }
 
 fn shorten(messages: &[Value], history: &[Arc<Record>], settings: &Settings) -> Result<Vec<Value>> {

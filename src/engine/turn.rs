@@ -80,13 +80,13 @@ impl Engine {
                 self.conversation_of(session, &mut slot, &identities, was_compacted, turn.now)?;
             let memory = Memory::of(&conversation, store, &mut slot)?;
 
-            // The provider has seen, or is about to see, the history unfolded.
-            if standing != Standing::Active || previous == Some(Standing::Failed) {
+            // The provider is about to see the history unfolded.
+            if standing != Standing::Active {
                 memory.forget_fold(store)?;
             }
-            let last_call =
+            let this_call =
                 LastCall { model: Some(turn.model.name.clone()), ..conversation.last_call };
-            store.archive()?.note_activity(memory.id, &last_call, turn.now)?;
+            store.archive()?.note_activity(memory.id, &this_call, turn.now)?;
             if let Some(reason) = Standing::reason_to_skip(Some(standing)) {
                 self.monitor.note_skip(reason);
             }
@@ -97,10 +97,14 @@ impl Engine {
             memory.add(store, fresh, turn.now)?;
             let history = memory.records(&identities)?;
             memory.note_rewinds(store, &history)?;
+            if was_compacted {
+                memory.note_compaction(store, &history)?;
+            }
             if standing == Standing::NoRecallTool {
                 return Ok(Assembly { view: None, estimated_tokens: fold::tokens_of(&history) });
             }
-            self.plan_view(store, memory, &history, turn, &conversation.last_call)
+            let last_call = (previous != Some(Standing::Failed)).then_some(conversation.last_call);
+            self.plan_view(store, memory, &history, turn, last_call.as_ref())
         })
     }
 
@@ -170,7 +174,7 @@ impl Engine {
         store.archive()?.open_or_start_conversation(&session.id, &session.key, now)
     }
 
-    /// After a failure at the start of a turn the caller sends the history unfolded.
+    /// After a failure at the start of a turn the caller sends a view of its own.
     fn guard_start<T>(
         &self,
         session: &Session,

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::conversation::{Message, Part, Role, View};
 use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
-pub(crate) use digest::Brief;
+pub(crate) use digest::{Brief, is_digest};
 pub(crate) use planner::{Planner, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
 
@@ -63,18 +63,19 @@ pub(crate) struct Folded {
 }
 
 impl Fold {
-    /// Folds what it can of `history`, with all of the `earlier` messages that the host no longer
-    /// has. User messages at the end are left out, since the host may merge them with the next.
+    /// Folds what it can of `history`, with the `earlier` messages, all foldable, that the host no
+    /// longer has. User messages at the end are left out: the host may merge them with the next.
     pub fn new(earlier: &[Arc<Record>], history: &[Arc<Record>], brief: &Brief) -> Option<Self> {
-        let all = [earlier, history].concat();
-        let runs = layout::foldable_runs(&all, earlier.len());
+        let (preamble, rest) = history.split_at(preamble_length(history));
+        let all = [preamble, earlier, rest].concat();
+        let runs = layout::foldable_runs(&all, preamble.len() + earlier.len());
         let first_run = runs.first()?;
         let covered = &all[..=all.iter().rposition(|record| record.message.role != Role::User)?];
         let mut digests = runs.iter().zip(digest::write(&all, &runs, brief)).peekable();
         let mut view = View::new();
         for (index, Record { message, .. }) in covered.iter().map(Arc::as_ref).enumerate() {
             if !message.role.is_foldable() {
-                view.extend((index >= earlier.len()).then(|| Part::whole(index)));
+                view.push(Part::whole(index));
             } else if let Some((_, text)) = digests.next_if(|(run, _)| run.contains(&index)) {
                 view.push(Part::Digest { text, timestamp: message.timestamp });
             } else if !layout::is_in(&runs, index) {
@@ -96,15 +97,17 @@ impl Fold {
             1 + history.iter().rposition(|record| Some(&record.number) == self.numbers.last())?;
         let (old, new) = history.split_at(covered);
         let slid = self.numbers.len().checked_sub(covered)?;
-        let is_same = self.numbers[slid..].iter().eq(old.iter().map(|record| &record.number));
-        if !is_same || self.tokens >= tokens_of(old) {
+        let preamble = preamble_length(old);
+        let expected = self.numbers[..preamble].iter().chain(&self.numbers[preamble + slid..]);
+        if !expected.eq(old.iter().map(|record| &record.number)) || self.tokens >= tokens_of(old) {
             return None;
         }
         let shifted = self.view.iter().cloned().map(|part| match part {
-            Part::Keep { index, omit_blocks } => {
-                Some(Part::Keep { index: index.checked_sub(slid)?, omit_blocks })
-            }
-            digest => Some(digest),
+            Part::Keep { index, omit_blocks } if index >= preamble => Some(Part::Keep {
+                index: preamble + index.checked_sub(preamble + slid)?,
+                omit_blocks,
+            }),
+            part => Some(part),
         });
         let view = shifted.chain((covered..history.len()).map(|index| Some(Part::whole(index))));
         Some(Folded {
@@ -121,6 +124,11 @@ impl Fold {
         matches!(source, Reference::Message(number) if Some(&number) > self.numbers.last())
             || self.view.iter().any(quotes)
     }
+}
+
+/// How many messages, such as a system prompt or the host's summary, come before the first turn.
+pub(crate) fn preamble_length(history: &[Arc<Record>]) -> usize {
+    history.iter().take_while(|record| !record.message.role.is_foldable()).count()
 }
 
 /// The estimated size of those messages together.

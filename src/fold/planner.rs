@@ -10,7 +10,7 @@ use super::{CachePrices, Folded, Record, tokens_of, turns};
 use crate::conversation::Role;
 
 /// The largest digest, in tokens, however large the window.
-const DIGEST_BOUND: usize = 16_000;
+const DIGEST_BOUND: usize = 18_000;
 /// The shares of the host's budget that the digest may take, and at which a fold is due whatever
 /// it costs. The rest is for the coming turn, which cannot be folded while it runs.
 const DIGEST_SHARE: f64 = 0.25;

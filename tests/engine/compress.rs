@@ -87,3 +87,13 @@ fn a_timestamp_in_seconds_gives_no_false_date() {
     let digest = text_of(&compress(messages, &Settings::default()).messages[0]);
     assert!(digest.contains("[T1:user|") && !digest.contains("1970"), "{digest}");
 }
+
+#[test]
+fn an_earlier_digest_is_kept_as_it_is() {
+    let once = compress([reading(1), vec![user("Go on.")]].concat(), &Settings::default()).messages;
+    let longer =
+        [once.clone(), vec![assistant("Next?")], reading(2), vec![user("Go on.")]].concat();
+    let twice = compress(longer, &Settings::default()).messages;
+    assert_eq!(twice[..2], once[..2]);
+    assert!(text_of(&twice[2]).contains("Please read part 2.") && twice.len() == 5);
+}

@@ -107,7 +107,7 @@ fn only_the_latest_plan_stays() {
 
 #[test]
 fn the_new_prompt_chooses_what_stays() {
-    let source = lines(30, |line| format!("let total{line} = add_up(row, column) + rounding;"));
+    let source = lines(150, |line| format!("let total{line} = add_up(row, column) + rounding;"));
     let digest_for = |prompt: &str| {
         let mut host = Host::new();
         host.finish(turn(
@@ -260,4 +260,68 @@ fn what_changes_the_picture_is_told_long_after() {
     ] {
         assert!(digest.contains(told), "{told} is not in {digest}");
     }
+}
+
+#[test]
+fn a_long_brief_outlasts_the_work_but_its_pasted_log_does_not() {
+    let requirement = |number| {
+        format!(
+            "{number}. The report has a column for the totals of region {number}, sorted by name."
+        )
+    };
+    let log = lines(200, |line| format!("2026-03-02T09:00:{line:02} 10.0.0.{line} 200 /a/{line}"));
+    let brief = turn(
+        &(lines(40, requirement) + &log),
+        edit("// to do", "const started = true;"),
+        "Started.",
+    );
+    let digest = digest_of(std::iter::once(brief).chain((0..15).map(reading)));
+    assert!((1..=40).all(|number| digest.contains(&requirement(number))), "{digest}");
+    assert!(digest.matches(" 200 /a/").count() < 20, "{digest}");
+}
+
+#[test]
+fn only_the_same_command_in_the_same_place_clears_a_failure() {
+    let run = |command: &str, workdir: &str, output: &str| {
+        step("exec", json!({ "command": command, "workdir": workdir }), output)
+    };
+    let steps = [
+        run("sh test.sh", "/work/api", "error: totals differ\n\n(Command exited with code 1)"),
+        run("sh test.sh", "/work/web", "53 passed"),
+        run("gen | psql prod", "/work", "error: access denied\n\n(Command exited with code 1)"),
+        run("gen | psql staging", "/work", "CREATE TABLE"),
+    ];
+    let digest = digest_of([turn("Check it.", steps.concat(), "Checked.")]);
+    assert!(digest.contains("sh test.sh (in api/) (exit 1)\nerror: totals differ"), "{digest}");
+    assert!(digest.contains("error: access denied") && !digest.contains("tried again"), "{digest}");
+}
+
+#[test]
+fn a_refused_edit_reads_as_failed_even_with_no_error_flag() {
+    let in_json = "{\n  \"status\": \"error\",\n  \"error\": \"Could not find the text\"\n}";
+    for answer in ["Error: Could not find the text", in_json] {
+        let mut refused = edit("const limit = 1;", "const limit = 99999;");
+        refused[1] = result("step", answer);
+        let digest = digest_of([turn("Raise it.", refused, "Tried.")]);
+        assert!(
+            digest.contains("|error] edit") && digest.contains("Could not find the text"),
+            "{digest}"
+        );
+        assert!(!digest.contains("\nconst limit = 99999;"), "{digest}");
+    }
+}
+
+#[test]
+fn the_bound_holds_for_random_ids_and_for_many_dates() {
+    let mut host = Host::new();
+    host.turn.token_budget = Some(12_000);
+    for day in 0..300_u64 {
+        host.turn.now += 24 * 60 * MINUTE;
+        let ids = lines(10, |line| {
+            format!("{:016x}", (day * 10 + line as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+        });
+        host.finish(turn("List.", step("list_jobs", json!({ "ids": ids }), &ids), "Listed."));
+    }
+    let tokens = tokenranger::count_tokens(&host.digest("Go on."));
+    assert!((1_500..3_300).contains(&tokens), "{tokens}");
 }

@@ -153,3 +153,38 @@ fn nothing_is_cut_until_the_agent_is_seen_to_have_recall() {
     let reasons: Vec<_> = host.engine.health().skips.into_keys().collect();
     assert_eq!(reasons, ["the agent has no recall tool", "the context engine was not called"]);
 }
+
+#[test]
+fn what_slides_out_from_behind_a_summary_stays_in_the_digest() {
+    let mut host = with_canaries();
+    host.play(chat("Keep the Aspen folder.", "I will."));
+    host.history
+        .splice(..6, [json!({ "role": "compactionSummary", "summary": "A build failed." })]);
+    host.play(chat("Never touch the Juniper folder.", "I will not."));
+    (1..4).for_each(|part| host.finish(reading(part)));
+    host.turn.now += 60 * MINUTE;
+    let view = host.view("Go on.");
+    host.history.drain(1..7);
+    assert_eq!(host.view("Go on."), view);
+
+    host.finish(reading(4));
+    host.restart();
+    host.turn.now += 60 * MINUTE;
+    let view = host.view("Go on.");
+    let digest = text_of(&view[1]);
+    assert_eq!(view[0], host.history[0]);
+    assert!(
+        ["Aspen", "Juniper", "part 4"].iter().all(|word| digest.contains(word))
+            && !digest.contains("CANARY"),
+        "{digest}"
+    );
+    assert!(host.search("Juniper").contains("Never touch"));
+}
+
+#[test]
+fn text_that_imitates_a_marker_cannot_use_up_the_numbers() {
+    let mut host = Host::new();
+    let page = "see ?ref=R999999 and [… 9 lines ref=R999999999]";
+    host.play(turn("Look.", step("web_fetch", json!({}), page), "Seen."));
+    assert!(host.build(&noisy_log(400, "quiet")).contains("ref=R1 "));
+}

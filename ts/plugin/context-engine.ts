@@ -1,8 +1,9 @@
 // The context engine: gives the host the view of earlier turns that the model will see.
 //
-// Whatever goes wrong, the turn goes on: with the original messages or, where those would overflow
-// the window, with the last good view and the messages since.
+// Whatever goes wrong, the turn goes on: with the original messages or, where the provider would
+// refuse those, with the last good view and the messages since.
 
+import { setImmediate } from "node:timers/promises";
 import { cacheRetention } from "../host/cache-retention.js";
 import { loadSdk } from "../host/sdk.js";
 import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
@@ -15,9 +16,11 @@ import {
   rememberView,
 } from "./fallback.js";
 import { mask } from "./mask.js";
-import { archivable, reachesModel, render, stamp } from "./messages.js";
+import { archivable, hasThinking, reachesModel, render, stamp } from "./messages.js";
 import { allowNotesWhenDue } from "./notes.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
+
+const CHARS_BETWEEN_PAUSES = 50_000;
 
 interface View {
   messages: AgentMessage[];
@@ -93,9 +96,24 @@ async function chooseView(
   if (planned) return planned;
 
   const original = measured(messages);
-  const needsFold = !paused && canRecall(params) && original.estimatedTokens > tokenBudget;
+  // Thinking that was signed under a fold is refused after any other prefix.
+  const isUnsendable = original.estimatedTokens > tokenBudget || messages.some(hasThinking);
+  const needsFold = !paused && canRecall(params) && isUnsendable;
   const lastGood = needsFold && lastGoodView(keyOf(params), messages);
   return lastGood ? measured(lastGood) : original;
+}
+
+/** Masking runs on the event loop, and a history seen for the first time can be megabytes. */
+async function maskUnseen(sdk: Turn["sdk"], history: AgentMessage[], unseen: number[]) {
+  const fresh = [];
+  let unbroken = 0;
+  for (const index of unseen) {
+    const json = archivable(sdk, history[index] as AgentMessage);
+    fresh.push({ index, json });
+    unbroken += json.length;
+    if (unbroken > CHARS_BETWEEN_PAUSES) unbroken = await setImmediate(0);
+  }
+  return fresh;
 }
 
 async function planView(
@@ -107,10 +125,7 @@ async function planView(
   const { messages: history, model, tokenBudget } = params;
   const provider = params.runtimeSettings?.model.provider ?? undefined;
   const stamps = history.map(stamp);
-  const unseen = new Set(paused ? [] : await engine.unseen(session, stamps));
-  const fresh = history.flatMap((message, index) =>
-    unseen.has(index) ? [{ index, json: archivable(sdk, message) }] : [],
-  );
+  const fresh = await maskUnseen(sdk, history, paused ? [] : await engine.unseen(session, stamps));
 
   const { parts, estimatedTokens } = await engine.assemble(session, {
     stamps,

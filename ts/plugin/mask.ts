@@ -5,8 +5,8 @@
 
 import type { Sdk } from "../host/sdk.js";
 
-/** `NAME=value` as `env` prints it. A value that is computed, as in a script, is no secret. */
-const ENVIRONMENT_LINE = /^(?:export )?[A-Z][A-Z0-9_]*=[^\s$`(]+$/gm;
+/** `NAME=value`, as from `env` or in a YAML list. A value that is computed is no secret. */
+const ENVIRONMENT_LINE = /^[ \t]*(?:export |- )?[A-Z][A-Z0-9_]*=(?!["']?\$)[^\s`(]*[^\s`(,]$/gm;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;

@@ -72,6 +72,11 @@ export function reachesModel(message: AgentMessage): boolean {
   return !(message as Message).excludeFromContext;
 }
 
+export function hasThinking(message: AgentMessage): boolean {
+  const { content } = message as Message;
+  return Array.isArray(content) && content.some((block) => block?.type === "thinking");
+}
+
 /** A message as the archive takes it: masked, and without image data or the host's `details`. */
 export function archivable(sdk: Sdk, hostMessage: AgentMessage): string {
   const { details: _details, content, ...fields } = hostMessage as Message;

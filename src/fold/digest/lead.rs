@@ -1,6 +1,6 @@
 //! The lines that always go with an entry's heading, because the entry is misread without them.
 
-use super::note::{Kind, Note, Yield};
+use super::note::{Excerpt, Form, Kind, Note, Yield};
 use super::timeline::Entry;
 use crate::reduce::signal::exit_code;
 use crate::text::is_question;
@@ -22,10 +22,7 @@ pub(super) fn lead(entry: &Entry) -> Vec<usize> {
         Kind::Call { yields, failed, .. } => match note.first_error() {
             Some(error) => vec![error],
             None if last == 0 || (yields == Yield::Receipt && !failed) => vec![0],
-            // The host's exit line is in the heading already.
-            None if failed => {
-                Vec::from_iter((0..=last).rfind(|&line| exit_code(note.excerpt(line)).is_none()))
-            }
+            None if failed => Vec::from_iter(reason(note)),
             None if yields == Yield::Log && entry.age < VERDICT_AGE => vec![last],
             None => vec![],
         },
@@ -41,6 +38,16 @@ fn opening(note: &Note) -> impl Iterator<Item = usize> {
         *spent += sentence.tokens;
         has_room.then_some(index)
     })
+}
+
+/// The line that best explains a failure with no error in it. The exit line is in the heading.
+fn reason(note: &Note) -> Option<usize> {
+    let lines = note.excerpts.iter().enumerate();
+    let telling = lines
+        .filter(|&(index, line)| line.is_distinct() && exit_code(note.excerpt(index)).is_none());
+    let severity =
+        |line: &Excerpt| if let Form::Output(severity) = line.form { Some(severity) } else { None };
+    telling.max_by_key(|(_, line)| severity(line)).map(|(index, _)| index)
 }
 
 /// It is what the user's "yes" refers to.

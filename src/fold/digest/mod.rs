@@ -5,6 +5,7 @@
 //! (`worth`), takes the best that fits (`select`, `outline`) and prints it (`render`). Only spans of the
 //! originals are chosen, so no stage can invent a line.
 
+mod authored;
 mod draft;
 mod facts;
 mod focus;
@@ -25,8 +26,10 @@ use std::sync::Arc;
 
 use super::Record;
 use crate::conversation::Role;
+use crate::meter::estimate_tokens;
 pub(super) use note::Note;
 use paths::Root;
+pub(crate) use render::is_digest;
 use timeline::Timeline;
 use worth::Worth;
 
@@ -45,14 +48,28 @@ pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brie
     let timeline = Timeline::new(history, runs);
     let worth = Worth::new(&timeline, brief.prompt);
     let root = Root::of(&timeline);
-    let picks = select::select(&timeline, &worth, brief.bound.saturating_sub(render::FRAME_TOKENS));
     let first_at = |position| timeline.entries.partition_point(|entry| entry.position < position);
-    let digest = |run: &Range<usize>| {
-        let in_run = first_at(run.start)..first_at(run.end);
-        let shown = in_run.filter_map(|at| Some((&timeline.entries[at], picks[at].as_ref()?)));
-        render::digest(shown, &root, brief.recallable)
+    let write_in = |room: usize| -> Vec<String> {
+        let picks = select::select(&timeline, &worth, room);
+        let digest = |run: &Range<usize>| {
+            let in_run = first_at(run.start)..first_at(run.end);
+            let shown = in_run.filter_map(|at| Some((&timeline.entries[at], picks[at].as_ref()?)));
+            render::digest(shown, &root, brief.recallable)
+        };
+        runs.iter().map(digest).collect()
     };
-    runs.iter().map(digest).collect()
+
+    // The frame, the dates and the gap marks are known only once it is printed. A tenth is
+    // nearly always enough for them.
+    let mut room = brief.bound * 9 / 10;
+    loop {
+        let digests = write_in(room);
+        let tokens: usize = digests.iter().map(|digest| estimate_tokens(digest)).sum();
+        if tokens <= brief.bound || room == 0 {
+            return digests;
+        }
+        room = room * brief.bound / tokens * 9 / 10;
+    }
 }
 
 /// Each message's notes, which are made on first use.

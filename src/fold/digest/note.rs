@@ -105,6 +105,7 @@ pub(super) enum Form {
 /// An identifier, a path or an id.
 #[derive(Debug)]
 pub(super) struct Name {
+    pub tokens: usize,
     pub span: Range<usize>,
     pub fact: Fact,
 }
@@ -219,8 +220,11 @@ impl Note {
     fn add(&mut self, text: &str, form: Form) {
         let span = range_of(text, &self.text);
         let (first_name, first_word) = (self.names.len(), self.words.len());
-        let found = names(text)
-            .map(|name| Name { span: range_of(name, &self.text), fact: Fact::of_name(name) });
+        let found = names(text).map(|name| Name {
+            span: range_of(name, &self.text),
+            fact: Fact::of_name(name),
+            tokens: estimate_tokens(name),
+        });
         self.names.extend(found);
         match form {
             Form::Prose => self.words.extend(content_words(text)),

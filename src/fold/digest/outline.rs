@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::facts::Fact;
 use super::note::{Kind, Yield};
 use super::worth::Worth;
+use crate::meter::estimate_tokens;
 
 /// More names than this under one entry are a heap that nobody reads. Recall has the rest.
 fn most_names(kind: &Kind) -> usize {
@@ -18,20 +19,15 @@ fn most_names(kind: &Kind) -> usize {
     }
 }
 
-/// The tokens that it takes to list a name of so many bytes.
-pub(super) fn cost(bytes: usize) -> usize {
-    1 + bytes / 5
-}
-
 struct Listing<'a> {
     name: &'a str,
+    cost: usize,
     /// The entry that it would be listed under.
     home: usize,
 }
 
 pub(super) fn add_names(draft: &mut Draft, worth: &Worth) {
-    let rate =
-        |fact: Fact, listing: &Listing| worth.of_name(fact) / cost(listing.name.len()) as f32;
+    let rate = |fact: Fact, listing: &Listing| worth.of_name(fact) / listing.cost as f32;
     let rated =
         listings(draft).into_iter().map(|(fact, listing)| (rate(fact, &listing), fact, listing));
     let mut ranked: Vec<_> = rated.filter(|(rate, ..)| *rate >= 1.0).collect();
@@ -43,15 +39,15 @@ pub(super) fn add_names(draft: &mut Draft, worth: &Worth) {
         counts[listing.home] += 1;
         counts[listing.home] <= most_names(&draft.entries[listing.home].note.kind)
     });
-    for (rate, _, Listing { name, home }) in &ranked {
-        surplus[*home] += (rate - 1.0) * cost(name.len()) as f32;
+    for (rate, _, Listing { cost, home, .. }) in &ranked {
+        surplus[*home] += (rate - 1.0) * *cost as f32;
     }
-    for (_, fact, Listing { name, home }) in ranked {
+    for (_, fact, Listing { name, cost, home }) in ranked {
         let pays_for_heading = surplus[home] >= draft.entries[home].note.heading_tokens as f32;
         if pays_for_heading && !draft.shows(fact) {
             draft.take(home, 0..0);
         }
-        draft.list_name(home, fact, name, cost(name.len()));
+        draft.list_name(home, fact, name, cost);
     }
 }
 
@@ -67,13 +63,14 @@ fn listings<'a>(draft: &Draft<'_, 'a>) -> FxHashMap<Fact, Listing<'a>> {
     for (at, entry) in work().rev() {
         let note = entry.note;
         let home = entry.file().map_or(at, |file| *file_homes.entry(file).or_insert(at));
-        let used = note.used.iter().map(|(fact, name)| (*fact, name.as_str()));
+        let used =
+            note.used.iter().map(|(fact, name)| (*fact, name.as_str(), estimate_tokens(name)));
         let seen = entry.excerpts().flat_map(|(_, excerpt)| note.names_in(excerpt));
-        let seen = seen.map(|name| (name.fact, &note.text[name.span.clone()]));
-        for (fact, name) in used.chain(seen).filter(|(fact, _)| !draft.shows(*fact)) {
-            let listing = listings.entry(fact).or_insert(Listing { name, home });
+        let seen = seen.map(|name| (name.fact, &note.text[name.span.clone()], name.tokens));
+        for (fact, name, cost) in used.chain(seen).filter(|(fact, ..)| !draft.shows(*fact)) {
+            let listing = listings.entry(fact).or_insert(Listing { name, cost, home });
             if !draft.has_heading(listing.home) && draft.has_heading(home) {
-                *listing = Listing { name, home };
+                *listing = Listing { name, cost, home };
             }
         }
     }

@@ -10,12 +10,14 @@ use ordered_float::OrderedFloat;
 use super::draft::{Draft, Pick};
 use super::note::{Form, Kind, Yield};
 use super::outline;
-use super::speech::sets_a_rule;
+use super::speech::{is_written, sets_a_rule};
 use super::timeline::{Entry, Timeline};
 use super::worth::Worth;
 
-/// A longer message is mostly pasted material, and is excerpted like any other text.
+/// A longer message may be mostly pasted material.
 const SHORT_PROMPT_CHARS: usize = 2_500;
+/// The share of the digest that one long message can claim.
+const BRIEF_SHARE: f32 = 0.3;
 /// The share of the digest in which the user's latest small talk is kept whole, once all of it
 /// is more than three times that.
 const SMALL_TALK_SHARE: f32 = 0.1;
@@ -36,6 +38,7 @@ pub(super) fn select<'a>(
 ) -> Vec<Option<Pick<'a>>> {
     let mut draft = Draft::new(&timeline.entries, bound);
     take_instructions(&mut draft);
+    take_briefs(&mut draft, (bound as f32 * BRIEF_SHARE) as usize);
     take_small_talk(&mut draft, (bound as f32 * SMALL_TALK_SHARE) as usize);
     let has_work = timeline.entries.iter().any(|entry| entry.is_work);
     let reserve = if has_work { (draft.room() as f32 * NAMES_SHARE) as usize } else { 0 };
@@ -63,6 +66,23 @@ fn take_instructions(draft: &mut Draft) {
         for (index, excerpt) in entry.excerpts() {
             let is_new = excerpt.form == Form::Prose && !draft.shows(excerpt.fact);
             if is_new && sets_a_rule(&entry.note.text[excerpt.span.clone()]) {
+                draft.take(at, index..index + 1);
+            }
+        }
+    }
+}
+
+/// What the user wrote in longer messages that set the agent to work, up to `tokens` of each.
+/// Pasted code and logs have to earn their place.
+fn take_briefs(draft: &mut Draft, tokens: usize) {
+    for (at, entry) in prompts(draft.entries).filter(|(_, entry)| entry.is_work && !is_short(entry))
+    {
+        let floor = draft.room().saturating_sub(tokens);
+        for (index, excerpt) in entry.excerpts() {
+            if draft.room() > floor
+                && excerpt.form == Form::Prose
+                && is_written(entry.note.excerpt(index))
+            {
                 draft.take(at, index..index + 1);
             }
         }
@@ -148,9 +168,7 @@ fn gain(draft: &Draft, worth: &Worth, at: usize, block: Range<usize>) -> f32 {
     new.map(|excerpt| {
         // A name that is shown in its line need not be listed.
         let names = entry.note.names_in(excerpt).iter().filter(|name| !draft.shows(name.fact));
-        let listing: f32 = names
-            .map(|name| worth.of_name(name.fact).min(outline::cost(name.span.len()) as f32))
-            .sum();
+        let listing: f32 = names.map(|name| worth.of_name(name.fact).min(name.tokens as f32)).sum();
         worth.of_excerpt(excerpt.fact) + listing
     })
     .sum()

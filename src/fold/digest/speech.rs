@@ -42,3 +42,9 @@ pub(super) fn sets_a_rule(sentence: &str) -> bool {
     });
     CUES.is_match(&sentence.to_lowercase())
 }
+
+/// Whether a sentence is mostly words, unlike a line of a log or of code that was not fenced.
+pub(super) fn is_written(sentence: &str) -> bool {
+    let count = |test: fn(&char) -> bool| sentence.chars().filter(test).count();
+    count(|c| c.is_alphabetic()) >= 2 * count(|c| !c.is_alphabetic() && !c.is_whitespace())
+}

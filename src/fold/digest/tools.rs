@@ -5,12 +5,13 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
+use super::authored::{Change, changes, describe_removal, plan, string};
 use super::facts::Fact;
-use super::note::{DISTINCT_LINE_BYTES, GAP, Kind, Note, Yield};
+use super::note::{Kind, Note, Yield};
 use crate::conversation::{Call, ToolResult, is_untrusted};
 use crate::fold::Record;
 use crate::reduce::intent::{Intent, command_of, reads_files};
-use crate::reduce::signal::exit_code;
+use crate::reduce::signal::{Severity, exit_code, severity};
 use crate::text::clip;
 
 const LABEL_BYTES: usize = 160;
@@ -23,14 +24,15 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
     let call = caller
         .and_then(|caller| caller.message.calls.iter().find(|call| call.id == result.call_id));
     let exit = exit_code(&result.text).filter(|&code| code != 0);
-    let failed = result.is_error || exit.is_some();
+    let changes = call.map(changes).unwrap_or_default();
+    let failed =
+        result.is_error || exit.is_some() || (!changes.is_empty() && is_refusal(&result.text));
 
     // What a change or a plan says is in the call, so its entry has the call's tag.
     if let (Some(call), Some(caller), false) = (call, caller, failed) {
         let authored = |kind, label, text: String| {
             Note::new(caller.tag(), caller.message.timestamp, kind, label, text.into())
         };
-        let changes = changes(call);
         if !changes.is_empty() {
             let note = |Change { verb, path, whole, removed, text }| {
                 let label = format!(
@@ -56,6 +58,9 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
     tag.flags.extend((!record.message.images.is_empty()).then_some("image"));
     tag.flags.extend(is_untrusted(&result.text).then_some("untrusted"));
     let mut label = call.map_or_else(|| "result".to_owned(), describe);
+    let last_folder =
+        call.and_then(folder).and_then(|path| path.rsplit('/').find(|name| !name.is_empty()));
+    label.extend(last_folder.map(|name| format!(" (in {}/)", clip(name, LABEL_BYTES))));
     label.extend(exit.map(|code| format!(" (exit {code})")));
     let kind = call
         .map_or(Kind::Call { call: Fact::of(&result.text), yields: Yield::Data, failed }, |call| {
@@ -66,6 +71,12 @@ pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record
     let note = Note::new(tag, record.message.timestamp, kind, label, Arc::clone(&result.text))
         .with_arguments(arguments);
     vec![if is_source { note.with_code() } else { note.with_output() }]
+}
+
+/// OpenAI's form has no error flag, and some tools never set one.
+fn is_refusal(answer: &str) -> bool {
+    let opening = answer.lines().find(|line| line.chars().any(char::is_alphabetic));
+    opening.is_some_and(|line| severity(line) >= Severity::Failure)
 }
 
 fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
@@ -87,13 +98,29 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
         Intent::Run | Intent::Script => Yield::Log,
         Intent::Other => Yield::Data,
     };
-    // A rerun often differs only in how its output is filtered.
-    let unfiltered =
-        |command: &str| command.split(" | ").next().unwrap_or(command).replace("2>&1", "");
-    let command = command_of(&call.arguments)
-        .filter(|command| yields == Yield::Log && !command.contains('\n'));
-    let asked = command.map_or_else(|| call.arguments.to_string(), unfiltered);
+    let asked = match command_of(&call.arguments).filter(|_| yields == Yield::Log) {
+        Some(command) => format!("{} {}", folder(call).unwrap_or_default(), unfiltered(command)),
+        None => call.arguments.to_string(),
+    };
     Kind::Call { call: Fact::of(&asked).within(Fact::of(&call.name)), yields, failed }
+}
+
+/// Where a command was told to run.
+fn folder(call: &Call) -> Option<&str> {
+    command_of(&call.arguments).and(string(&call.arguments, &["workdir", "cwd"]))
+}
+
+/// A rerun often differs only in how its output is filtered.
+fn unfiltered(mut command: &str) -> &str {
+    let is_filter = |stage: &str| {
+        let is_last_command = !stage.contains(['\n', ';']) && !stage.contains("&&");
+        is_last_command
+            && matches!(stage.split_whitespace().next(), Some("head" | "tail" | "grep" | "rg"))
+    };
+    while let Some((before, _)) = command.rsplit_once(" | ").filter(|(_, last)| is_filter(last)) {
+        command = before;
+    }
+    command.trim_end().trim_end_matches("2>&1").trim_end()
 }
 
 /// Whether a command line changes something that no edit records.
@@ -121,113 +148,4 @@ fn describe(call: &Call) -> String {
     };
     let one_line = arguments.lines().map(str::trim).collect::<Vec<_>>().join(" ⏎ ");
     clip(&format!("{} {one_line}", call.name), LABEL_BYTES).into_owned()
-}
-
-/// What one call did to one file.
-struct Change {
-    verb: &'static str,
-    path: String,
-    whole: bool,
-    removed: Vec<String>,
-    /// The new text, with a gap between its stretches.
-    text: String,
-}
-
-/// An edit that only takes code away leaves no new text to tell of it.
-fn describe_removal(removed: &[String], new_text: &str) -> String {
-    let is_removal = removed.len() > 2 * new_text.lines().count().max(1);
-    let first =
-        removed.iter().find(|line| line.trim().len() >= DISTINCT_LINE_BYTES).filter(|_| is_removal);
-    first
-        .map(|line| {
-            format!(" (removed {} lines, from: {})", removed.len(), clip(line, LABEL_BYTES / 2))
-        })
-        .unwrap_or_default()
-}
-
-/// Edits are known by their arguments, since hosts name the tools differently.
-fn changes(call: &Call) -> Vec<Change> {
-    let arguments = &call.arguments;
-    if let Some(patch) = string(arguments, &["input", "patch"]).or(arguments.as_str()) {
-        return patched_files(patch);
-    }
-    let Some(path) = string(arguments, &["path", "file_path"]).map(str::to_owned) else {
-        return Vec::new();
-    };
-    if let Some(content) = string(arguments, &["content", "file_text"]) {
-        let whole = !call.name.contains("append");
-        return vec![Change {
-            verb: "write",
-            path,
-            whole,
-            removed: Vec::new(),
-            text: content.to_owned(),
-        }];
-    }
-    let edits =
-        arguments["edits"].as_array().map_or(std::slice::from_ref(arguments), Vec::as_slice);
-    let (mut removed, mut texts) = (Vec::new(), Vec::new());
-    for edit in edits {
-        let old = string(edit, &["oldText", "old_string", "old_str"]);
-        let Some((old, new)) = old.zip(string(edit, &["newText", "new_string", "new_str"])) else {
-            return Vec::new();
-        };
-        let kept: rustc_hash::FxHashSet<_> = new.lines().map(str::trim).collect();
-        removed.extend(old.lines().filter(|line| !kept.contains(line.trim())).map(str::to_owned));
-        texts.push(new);
-    }
-    vec![Change {
-        verb: "edit",
-        path,
-        whole: false,
-        removed,
-        text: texts.join(&format!("\n{GAP}\n")),
-    }]
-}
-
-/// Reads the `*** Begin Patch` format of `apply_patch`.
-fn patched_files(patch: &str) -> Vec<Change> {
-    let mut files: Vec<Change> = Vec::new();
-    for line in patch.lines() {
-        if let Some((action, path)) =
-            line.strip_prefix("*** ").and_then(|rest| rest.split_once(" File: "))
-        {
-            let verb = match action {
-                "Add" => "write",
-                "Delete" => "delete",
-                _ => "edit",
-            };
-            files.push(Change {
-                verb,
-                path: path.into(),
-                whole: verb != "edit",
-                removed: vec![],
-                text: String::new(),
-            });
-        } else if let Some((file, (mark, text))) = files.last_mut().zip(line.split_at_checked(1)) {
-            match mark {
-                "+" | " " => file.text.extend([text, "\n"]),
-                "-" => file.removed.push(text.to_owned()),
-                _ => file.text.extend([GAP, "\n"]),
-            }
-        }
-    }
-    files
-}
-
-/// The text of a plan, or a to-do list with an item to a line.
-fn plan(call: &Call) -> Option<String> {
-    let item = |item: &Value| {
-        let status = string(item, &["status"]).unwrap_or("open");
-        Some(format!("({status}) {}", string(item, &["content", "step", "title"])?))
-    };
-    match ["plan", "todos"].into_iter().find_map(|key| call.arguments.get(key))? {
-        Value::String(text) if text.contains('\n') => Some(text.clone()),
-        Value::Array(items) => Some(items.iter().map(item).collect::<Option<Vec<_>>>()?.join("\n")),
-        _ => None,
-    }
-}
-
-fn string<'a>(json: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|&key| json[key].as_str())
 }
