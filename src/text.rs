@@ -86,7 +86,7 @@ impl Mood {
             |word: &str| FIRST_PERSON.iter().any(|one| one.eq_ignore_ascii_case(word));
         if words(sentence).any(is_first_person) || sentence.contains(['我', '私', '僕']) {
             Self::Personal
-        } else if is_question(sentence) {
+        } else if sentence.ends_with(['?', '？']) {
             Self::Question
         } else {
             Self::Plain
@@ -98,10 +98,6 @@ const FIRST_PERSON: &[&str] = &[
     "i", "my", "we", "our", "ich", "mein", "wir", "je", "mon", "nous", "yo", "mi", "eu", "meu",
     "я", "мы",
 ];
-
-pub fn is_question(sentence: &str) -> bool {
-    sentence.ends_with(['?', '？'])
-}
 
 /// The sentences of one line, trimmed, none longer than `limit` bytes.
 pub fn sentences(line: &str, limit: usize) -> Vec<&str> {

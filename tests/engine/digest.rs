@@ -325,3 +325,23 @@ fn the_bound_holds_for_random_ids_and_for_many_dates() {
     let tokens = tokenranger::count_tokens(&host.digest("Go on."));
     assert!((1_500..3_300).contains(&tokens), "{tokens}");
 }
+
+#[test]
+fn a_diagnosis_and_the_offer_that_the_user_took_are_kept() {
+    let log = noisy_log(40, "quiet")
+        .replace("error: linking", "run.go:7:2: start redeclared\nERROR task");
+    let mut diagnosis = step("exec", json!({ "command": "true" }), "");
+    diagnosis[0]["content"]
+        .as_array_mut()
+        .unwrap()
+        .insert(0, json!({ "type": "text", "text": "That was my own doing." }));
+    let steps = [step("exec", json!({ "command": "make" }), &log), diagnosis].concat();
+    let filler = "There is more to say, and it is said here.\n\n".repeat(60);
+    let offer = "1. We rename the first one, which is quick, and is safe as well.\n2. We merge the two, which takes longer, but is more thorough.\nWhich is it to be?";
+    let report = format!("It fails.\n\n{filler}{offer}");
+    let digest =
+        digest_of([turn("Build.", steps, &report), chat("1", "Renamed."), reading(1), reading(2)]);
+    for told in ["start redeclared", "That was my own doing.", offer] {
+        assert!(digest.contains(told), "{told} is not in {digest}");
+    }
+}

@@ -2,11 +2,12 @@
 
 use super::note::{Excerpt, Form, Kind, Note, Yield};
 use super::timeline::Entry;
-use crate::reduce::signal::exit_code;
-use crate::text::is_question;
+use crate::reduce::signal::{Severity, exit_code};
 
-/// A report opens with its outcome. Its sentences are taken until they pass this many tokens.
-const OPENING_TOKENS: usize = 30;
+/// A report opens with its outcome and closes with its conclusion. So much of each end is kept.
+const END_TOKENS: usize = 25;
+/// A reply such as "yes" or "2" means nothing without the offer before it.
+const OFFER_TOKENS: usize = 100;
 /// A longer line has to earn its place like any other.
 const LINE_TOKENS: usize = 70;
 /// How a run ended, if it did not fail, matters for about this many turns.
@@ -17,10 +18,17 @@ pub(super) fn lead(entry: &Entry) -> Vec<usize> {
     let note = entry.note;
     let Some(last) = note.excerpts.len().checked_sub(1) else { return Vec::new() };
     let mut lead = match note.kind {
-        Kind::Answer if entry.is_work => opening(note).chain(closing_question(note)).collect(),
+        Kind::Answer if entry.is_work => {
+            let closing = if entry.is_replied_to_briefly { OFFER_TOKENS } else { END_TOKENS };
+            prose(note, 0..=last, END_TOKENS)
+                .chain(prose(note, (0..=last).rev(), closing))
+                .collect()
+        }
+        Kind::Remark if entry.follows_failure => prose(note, 0..=last, END_TOKENS).collect(),
         Kind::Call { .. } if entry.is_superseded => vec![],
         Kind::Call { yields, failed, .. } => match note.first_error() {
-            Some(error) => vec![error],
+            // The error may be only a runner's banner, with its cause above it.
+            Some(error) => vec![note.excerpts.iter().position(is_trouble).unwrap_or(error), error],
             None if last == 0 || (yields == Yield::Receipt && !failed) => vec![0],
             None if failed => Vec::from_iter(reason(note)),
             None if yields == Yield::Log && entry.age < VERDICT_AGE => vec![last],
@@ -32,12 +40,24 @@ pub(super) fn lead(entry: &Entry) -> Vec<usize> {
     lead
 }
 
-fn opening(note: &Note) -> impl Iterator<Item = usize> {
-    note.excerpts.iter().enumerate().scan(0, |spent, (index, sentence)| {
-        let has_room = *spent < OPENING_TOKENS;
-        *spent += sentence.tokens;
+/// The first of `sentences`, until they pass `tokens`, and never a heading without its text.
+fn prose(
+    note: &Note,
+    sentences: impl Iterator<Item = usize>,
+    tokens: usize,
+) -> impl Iterator<Item = usize> {
+    let sentences = sentences.filter(|&index| note.excerpts[index].form == Form::Prose);
+    sentences.scan(0, move |spent, index| {
+        let has_room = *spent < tokens;
+        let text = note.excerpt(index);
+        let is_heading = text.starts_with('#') || text.trim_end_matches('*').ends_with(':');
+        *spent += if is_heading { 0 } else { note.excerpts[index].tokens };
         has_room.then_some(index)
     })
+}
+
+fn is_trouble(line: &Excerpt) -> bool {
+    matches!(line.form, Form::Output(severity) if severity >= Severity::Failure)
 }
 
 /// The line that best explains a failure with no error in it. The exit line is in the heading.
@@ -48,9 +68,4 @@ fn reason(note: &Note) -> Option<usize> {
     let severity =
         |line: &Excerpt| if let Form::Output(severity) = line.form { Some(severity) } else { None };
     telling.max_by_key(|(_, line)| severity(line)).map(|(index, _)| index)
-}
-
-/// It is what the user's "yes" refers to.
-fn closing_question(note: &Note) -> Option<usize> {
-    (0..note.excerpts.len()).rev().take(2).find(|&index| is_question(note.excerpt(index)))
 }

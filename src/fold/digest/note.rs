@@ -182,6 +182,10 @@ impl Note {
         &self.text[self.excerpts[index].span.clone()]
     }
 
+    pub(super) fn is_failure(&self) -> bool {
+        matches!(self.kind, Kind::Call { failed: true, .. }) || self.first_error().is_some()
+    }
+
     /// Where a command reported an error. Through a pipe, that is all that shows of its failure.
     pub(super) fn first_error(&self) -> Option<usize> {
         let is_error = |line: &Excerpt| line.form == Form::Output(Severity::Error);

@@ -15,6 +15,7 @@ const AGE_OF_TALK: f32 = 0.3;
 /// Within a turn, this many messages make as much difference as a turn does.
 const MESSAGES_PER_TURN: f32 = 80.0;
 
+const BRIEF_REPLY_CHARS: usize = 30;
 /// Only the next so many one-line edits of a file are looked for, which keeps a fold linear.
 const PARTS_CHECKED: usize = 32;
 
@@ -38,6 +39,10 @@ pub(super) struct Entry<'a> {
     pub subject: Option<Fact>,
     /// Whether a later entry gives the subject anew: a rerun, a new plan, the whole file.
     pub is_superseded: bool,
+    /// Whether the entry before it is a failed call, which the agent is likely to explain.
+    pub follows_failure: bool,
+    /// Whether the entry after it is a few words from the user.
+    pub is_replied_to_briefly: bool,
     /// The excerpts that a later edit has replaced.
     replaced: Vec<bool>,
 }
@@ -85,6 +90,8 @@ impl<'a> Timeline<'a> {
                         is_work,
                         subject,
                         is_superseded,
+                        follows_failure: false,
+                        is_replied_to_briefly: false,
                         replaced,
                     });
                 }
@@ -93,6 +100,12 @@ impl<'a> Timeline<'a> {
             turn_age += if has_calls { 1.0 } else { AGE_OF_TALK };
         }
         entries.reverse();
+        for at in 1..entries.len() {
+            let (before, after) = (entries[at - 1].note, entries[at].note);
+            entries[at].follows_failure = before.is_failure();
+            entries[at - 1].is_replied_to_briefly =
+                matches!(after.kind, Kind::Prompt) && after.tag.chars <= BRIEF_REPLY_CHARS;
+        }
         Self { entries }
     }
 }
