@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::authored::{Change, changes, describe_removal, plan, string};
 use super::facts::Fact;
 use super::note::{Kind, Note, Yield};
-use crate::conversation::{Call, ToolResult, is_untrusted};
+use crate::conversation::{Call, Role, ToolResult, is_untrusted};
 use crate::fold::Record;
 use crate::reduce::intent::{Intent, command_of, reads_files};
 use crate::reduce::signal::{Severity, exit_code, severity};
+use crate::reference::Tag;
 use crate::text::clip;
 
 const LABEL_BYTES: usize = 160;
@@ -23,54 +24,58 @@ const WHOLE_READ_BYTES: usize = 45_000;
 pub(super) fn notes(result: &ToolResult, record: &Record, caller: Option<&Record>) -> Vec<Note> {
     let call = caller
         .and_then(|caller| caller.message.calls.iter().find(|call| call.id == result.call_id));
-    let exit = exit_code(&result.text).filter(|&code| code != 0);
     let changes = call.map(changes).unwrap_or_default();
-    let failed =
-        result.is_error || exit.is_some() || (!changes.is_empty() && is_refusal(&result.text));
+    let failed = result.is_error
+        || failing_exit(result).is_some()
+        || (!changes.is_empty() && is_refusal(&result.text));
+    let authored = call
+        .zip(caller)
+        .filter(|_| !failed)
+        .and_then(|(call, caller)| on_authored(call, changes, caller));
+    authored.unwrap_or_else(|| vec![on_result(result, record, call, failed)])
+}
 
-    // What a change or a plan says is in the call, so its entry has the call's tag.
-    if let (Some(call), Some(caller), false) = (call, caller, failed) {
-        let authored = |kind, label, text: String| {
-            Note::new(caller.tag(), caller.message.timestamp, kind, label, text.into())
-        };
-        if !changes.is_empty() {
-            let note = |Change { verb, path, whole, removed, text }| {
-                let label = format!(
-                    "{verb} {}{}",
-                    clip(&path, PATH_BYTES),
-                    describe_removal(&removed, &text)
-                );
-                authored(Kind::Change { path, whole, removed }, label, text).with_code()
-            };
-            return changes.into_iter().map(note).collect();
-        }
-        if let Some(plan) = plan(call) {
-            return vec![
-                authored(Kind::Plan { tool: Fact::of(&call.name) }, call.name.clone(), plan)
-                    .with_prose(),
-            ];
-        }
+/// What a change or a plan says is in the call, so its entry has the call's tag.
+fn on_authored(call: &Call, changes: Vec<Change>, caller: &Record) -> Option<Vec<Note>> {
+    let note = |kind, label, text: String| {
+        Note::new(caller.tag(), caller.message.timestamp, kind, label, text.into())
+    };
+    if changes.is_empty() {
+        let kind = Kind::Plan { tool: Fact::of(&call.name) };
+        return Some(vec![note(kind, call.name.clone(), plan(call)?).with_prose()]);
     }
+    let on_change = |Change { verb, path, whole, removed, text }| {
+        let removal = describe_removal(&removed, &text);
+        let label = format!("{verb} {}{removal}", clip(&path, PATH_BYTES));
+        note(Kind::Change { path, whole, removed }, label, text).with_code()
+    };
+    Some(changes.into_iter().map(on_change).collect())
+}
 
-    let mut tag = record.tag();
-    tag.role = crate::conversation::Role::Tool;
+fn on_result(result: &ToolResult, record: &Record, call: Option<&Call>, failed: bool) -> Note {
+    let mut tag = Tag { role: Role::Tool, ..record.tag() };
     tag.flags.extend(failed.then_some("error"));
     tag.flags.extend((!record.message.images.is_empty()).then_some("image"));
     tag.flags.extend(is_untrusted(&result.text).then_some("untrusted"));
+
     let mut label = call.map_or_else(|| "result".to_owned(), describe);
     let last_folder =
         call.and_then(folder).and_then(|path| path.rsplit('/').find(|name| !name.is_empty()));
     label.extend(last_folder.map(|name| format!(" (in {}/)", clip(name, LABEL_BYTES))));
-    label.extend(exit.map(|code| format!(" (exit {code})")));
-    let kind = call
-        .map_or(Kind::Call { call: Fact::of(&result.text), yields: Yield::Data, failed }, |call| {
-            kind_of(call, &result.text, failed)
-        });
+    label.extend(failing_exit(result).map(|code| format!(" (exit {code})")));
+
+    let kind = match call {
+        Some(call) => kind_of(call, &result.text, failed),
+        None => Kind::Call { call: Fact::of(&result.text), yields: Yield::Data, failed },
+    };
     let is_source = matches!(kind, Kind::Read { .. } | Kind::Call { yields: Yield::Source, .. });
-    let arguments = call.map_or(&Value::Null, |call| &call.arguments);
     let note = Note::new(tag, record.message.timestamp, kind, label, Arc::clone(&result.text))
-        .with_arguments(arguments);
-    vec![if is_source { note.with_code() } else { note.with_output() }]
+        .with_arguments(call.map_or(&Value::Null, |call| &call.arguments));
+    if is_source { note.with_code() } else { note.with_output() }
+}
+
+fn failing_exit(result: &ToolResult) -> Option<i32> {
+    exit_code(&result.text).filter(|&code| code != 0)
 }
 
 /// OpenAI's form has no error flag, and some tools never set one.
