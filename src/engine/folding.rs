@@ -26,9 +26,9 @@ impl Engine {
     ) -> Result<Assembly> {
         let standing = last_call.and(memory.fold()).and_then(|fold| fold.apply(history));
         let is_stale = standing.is_none() && memory.forget_fold(store)?;
-        let earlier = memory.slid_out_of(store, history)?;
         // Either way, the request will not start as the last one did.
-        let has_shifted = is_stale || (standing.is_none() && !earlier.is_empty());
+        let has_shifted =
+            is_stale || (standing.is_none() && !memory.slid_out_of(store, history)?.is_empty());
 
         let prices = self.prices(history, turn);
         let cache_is_warm = last_call.filter(|_| !has_shifted).is_some_and(|call| {
@@ -43,14 +43,8 @@ impl Engine {
 
         let is_worth_trying = fold::is_long_enough(history, self.settings().min_prompt_length)
             && (is_stale || planner.may_pay());
-        let mut bound = fold::digest_bound(turn.token_budget);
-        if !earlier.is_empty() {
-            // The view must be smaller than the host's, although it tells of more.
-            bound = bound.min(fold::tokens_of(history) / 2);
-        }
-        let brief = Brief { prompt: &turn.prompt, bound, recallable: true };
         if is_worth_trying
-            && let Some(fold) = Fold::new(&earlier, history, &brief)
+            && let Some(fold) = fold_with(&memory.slid_out_of(store, history)?, history, turn)
             && let Some(folded) = fold.apply(history)
             && planner.pays(folded.tokens)
         {
@@ -72,6 +66,15 @@ impl Engine {
         let usages: Vec<_> = to_this_model.map(|(_, usage)| usage).take(USAGES_CONSULTED).collect();
         CachePrices::of(&turn.model, &self.settings().cache_prices, &usages)
     }
+}
+
+fn fold_with(earlier: &[Arc<Record>], history: &[Arc<Record>], turn: &Turn) -> Option<Fold> {
+    let mut bound = fold::digest_bound(turn.token_budget);
+    if !earlier.is_empty() {
+        // The view must be smaller than the host's, although it tells of more.
+        bound = bound.min(fold::tokens_of(history) / 2);
+    }
+    Fold::new(earlier, history, &Brief { prompt: &turn.prompt, bound, recallable: true })
 }
 
 pub(super) fn latest_call_at(history: &[Arc<Record>]) -> Option<i64> {
