@@ -28,6 +28,7 @@ mod conversation;
 mod engine;
 mod error;
 mod fold;
+mod json;
 mod meter;
 mod recall;
 pub mod reduce;

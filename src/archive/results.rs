@@ -8,6 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::{Archive, ConversationId};
 use crate::conversation::ToolResult;
 use crate::error::Result;
+use crate::reduce::MARKER_OPENING;
 use crate::reference::Reference;
 
 pub(crate) struct NewResult<'a> {
@@ -96,7 +97,8 @@ pub(super) fn mark_rewound(
 
 fn numbers_cited(text: &str) -> Vec<u32> {
     static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\[… [^\]\n]*ref=R([0-9]{1,9})[ \]]").expect("the pattern is valid")
+        let pattern = regex::escape(MARKER_OPENING) + r"[^\]\n]*ref=R([0-9]{1,9})[ \]]";
+        Regex::new(&pattern).expect("the pattern is valid")
     });
     let mut numbers: Vec<_> =
         MARKER.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect();

@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::{Billed, Call, Message, Role, ToolResult, Usage};
+use crate::json::first_string;
 
 impl Message {
     /// Reads any JSON. What is not a message of a known role comes back as [`Role::Other`].
@@ -159,7 +160,7 @@ fn image_address(block: &Value) -> Option<String> {
 }
 
 fn string(json: &Value, keys: &[&str]) -> String {
-    keys.iter().find_map(|&key| json[key].as_str()).unwrap_or_default().to_owned()
+    first_string(json, keys).unwrap_or_default().to_owned()
 }
 
 fn items(json: &Value) -> &[Value] {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::pattern::Pattern;
 use super::program;
 use super::shell::{self, Stage};
+use crate::json::first_string;
 
 /// How many `sh -c` wrappers are seen through.
 const MAX_SHELL_DEPTH: usize = 3;
@@ -223,8 +224,4 @@ fn is_reader(name: &str) -> bool {
 /// Editor tools name their operation in `command`.
 fn is_viewer(arguments: &Value) -> bool {
     arguments["command"] == "view" && arguments["path"].is_string()
-}
-
-fn first_string<'a>(arguments: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|key| arguments[key].as_str())
 }

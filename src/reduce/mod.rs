@@ -39,6 +39,7 @@ use serde_json::Value;
 pub use self::exemptions::{ExemptionError, Exemptions};
 use self::intent::Call;
 pub use self::level::Level;
+pub(crate) use self::plan::MARKER_OPENING;
 use self::plan::{LONGEST_REFERENCE, Plan};
 pub use self::rules::{RuleError, Rules};
 use self::shape::{Choice, Subject};

@@ -10,7 +10,7 @@ use super::lines::Line;
 
 /// Stands for the longest reference for which a rendering is sure to be shorter than its input.
 pub(super) const LONGEST_REFERENCE: &str = "R1234567";
-const MARKER_OPENING: &str = "[… ";
+pub(crate) const MARKER_OPENING: &str = "[… ";
 /// About how many bytes a marker takes. A gap smaller than this is not worth making.
 pub(super) const MARKER_BYTES: usize = 32;
 /// Up to this size, a marker anywhere shows that a text was reduced. A longer reduced text

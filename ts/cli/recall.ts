@@ -50,7 +50,7 @@ export const recall: Command = {
 };
 
 function requestFrom(options: Record<string, string | undefined>, words: string) {
-  const ref = options.ref ?? (REFERENCE.test(words) ? words.toUpperCase() : undefined);
+  const ref = options.ref ?? (REFERENCE.test(words) ? words : undefined);
   const query = options.query ?? (ref ? undefined : words);
   if (!ref && !query) throw new UsageError("give a reference, such as T7 or R2, or words to find");
   if (options.page !== undefined && !/^[1-9]\d{0,8}$/.test(options.page)) {

@@ -73,8 +73,7 @@ export function reachesModel(message: AgentMessage): boolean {
 }
 
 export function hasThinking(message: AgentMessage): boolean {
-  const { content } = message as Message;
-  return Array.isArray(content) && content.some((block) => block?.type === "thinking");
+  return blocksOf(message).some((block) => block?.type === "thinking");
 }
 
 /** A message as the archive takes it: masked, and without image data or the host's `details`. */

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::note::{DISTINCT_LINE_BYTES, GAP};
 use crate::conversation::Call;
+use crate::json::first_string;
 use crate::text::clip;
 
 const QUOTE_BYTES: usize = 80;
@@ -33,13 +34,13 @@ pub(super) fn describe_removal(removed: &[String], new_text: &str) -> String {
 /// Edits are known by their arguments, since hosts name the tools differently.
 pub(super) fn changes(call: &Call) -> Vec<Change> {
     let arguments = &call.arguments;
-    if let Some(patch) = string(arguments, &["input", "patch"]).or(arguments.as_str()) {
+    if let Some(patch) = first_string(arguments, &["input", "patch"]).or(arguments.as_str()) {
         return patched_files(patch);
     }
-    let Some(path) = string(arguments, &["path", "file_path"]).map(str::to_owned) else {
+    let Some(path) = first_string(arguments, &["path", "file_path"]).map(str::to_owned) else {
         return Vec::new();
     };
-    if let Some(content) = string(arguments, &["content", "file_text"]) {
+    if let Some(content) = first_string(arguments, &["content", "file_text"]) {
         let whole = !call.name.contains("append");
         return vec![Change {
             verb: "write",
@@ -53,8 +54,9 @@ pub(super) fn changes(call: &Call) -> Vec<Change> {
         arguments["edits"].as_array().map_or(std::slice::from_ref(arguments), Vec::as_slice);
     let (mut removed, mut texts) = (Vec::new(), Vec::new());
     for edit in edits {
-        let old = string(edit, &["oldText", "old_string", "old_str"]);
-        let Some((old, new)) = old.zip(string(edit, &["newText", "new_string", "new_str"])) else {
+        let old = first_string(edit, &["oldText", "old_string", "old_str"]);
+        let Some((old, new)) = old.zip(first_string(edit, &["newText", "new_string", "new_str"]))
+        else {
             return Vec::new();
         };
         let kept: rustc_hash::FxHashSet<_> = new.lines().map(str::trim).collect();
@@ -103,16 +105,12 @@ fn patched_files(patch: &str) -> Vec<Change> {
 /// The text of a plan, or a to-do list with an item to a line.
 pub(super) fn plan(call: &Call) -> Option<String> {
     let item = |item: &Value| {
-        let status = string(item, &["status"]).unwrap_or("open");
-        Some(format!("({status}) {}", string(item, &["content", "step", "title"])?))
+        let status = first_string(item, &["status"]).unwrap_or("open");
+        Some(format!("({status}) {}", first_string(item, &["content", "step", "title"])?))
     };
     match ["plan", "todos"].into_iter().find_map(|key| call.arguments.get(key))? {
         Value::String(text) if text.contains('\n') => Some(text.clone()),
         Value::Array(items) => Some(items.iter().map(item).collect::<Option<Vec<_>>>()?.join("\n")),
         _ => None,
     }
-}
-
-pub(super) fn string<'a>(json: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|&key| json[key].as_str())
 }

@@ -53,7 +53,7 @@ pub(super) fn names(text: &str) -> impl Iterator<Item = &str> {
         .map(|token| token.strip_prefix("//").or(token.strip_prefix("...")).unwrap_or(token))
         .filter(|token| token.len() <= *NAME_BYTES.end())
         .map(without_line_number)
-        .filter(|token| token.len() >= *NAME_BYTES.start() && is_name(token.as_bytes()))
+        .filter(|token| token.len() >= *NAME_BYTES.start() && is_name(token))
 }
 
 /// A search prints a line near a hit as `main.go-41-func` or `41-func`.
@@ -85,21 +85,19 @@ fn without_escapes(token: &str) -> impl Iterator<Item = &str> {
         .map(|(place, piece)| piece.strip_prefix(['n', 't']).filter(|_| place > 0).unwrap_or(piece))
 }
 
-fn is_name(token: &[u8]) -> bool {
-    let digits = token.iter().filter(|byte| byte.is_ascii_digit()).count();
-    if !token.iter().any(u8::is_ascii_alphabetic) {
+fn is_name(token: &str) -> bool {
+    let bytes = token.as_bytes();
+    let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let letters = bytes.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    if letters == 0 {
         return digits >= 6 && digits == token.len();
     }
     // A measurement or a time, such as 44.0ms or 2026-05-14T18, or a format such as %05d.
-    let letters = token.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
-    let is_figure =
-        token[0].is_ascii_digit() && letters <= 2 && !token.iter().all(u8::is_ascii_alphanumeric);
-    if is_figure || token.contains(&b'%') {
+    let is_figure = bytes[0].is_ascii_digit() && letters <= 2 && letters + digits < token.len();
+    if is_figure || token.contains('%') {
         return false;
     }
-    let has_hump =
-        token.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    digits > 0 || has_hump || token[1..].iter().any(|byte| matches!(byte, b'_' | b'.' | b'/'))
+    digits > 0 || humps(token).nth(1).is_some() || token[1..].contains(['_', '.', '/'])
 }
 
 /// A word of prose.

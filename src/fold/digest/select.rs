@@ -65,7 +65,7 @@ fn take_instructions(draft: &mut Draft) {
         }
         for (index, excerpt) in entry.excerpts() {
             let is_new = excerpt.form == Form::Prose && !draft.shows(excerpt.fact);
-            if is_new && sets_a_rule(&entry.note.text[excerpt.span.clone()]) {
+            if is_new && sets_a_rule(entry.note.excerpt(index)) {
                 draft.take(at, index..index + 1);
             }
         }
@@ -91,10 +91,11 @@ fn take_briefs(draft: &mut Draft, tokens: usize) {
 
 /// The user's other short messages: all of them while they are few, and then the latest.
 fn take_small_talk(draft: &mut Draft, tokens: usize) {
-    let talk = || prompts(draft.entries).filter(|(_, entry)| is_short(entry) && !entry.is_work);
+    let entries = draft.entries;
+    let talk = || prompts(entries).filter(|(_, entry)| is_short(entry) && !entry.is_work);
     let total: usize = talk().map(|(_, entry)| entry.note.tokens()).sum();
     let floor = if total <= 3 * tokens { 0 } else { draft.room().saturating_sub(tokens) };
-    for at in talk().map(|(at, _)| at).collect::<Vec<_>>() {
+    for (at, _) in talk() {
         if draft.room() > floor {
             draft.take_whole(at);
         }

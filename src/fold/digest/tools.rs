@@ -5,11 +5,12 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::authored::{Change, changes, describe_removal, plan, string};
+use super::authored::{Change, changes, describe_removal, plan};
 use super::facts::Fact;
 use super::note::{Kind, Note, Yield};
 use crate::conversation::{Call, Role, ToolResult, is_untrusted};
 use crate::fold::Record;
+use crate::json::first_string;
 use crate::reduce::intent::{Intent, command_of, reads_files};
 use crate::reduce::signal::{Severity, exit_code, severity};
 use crate::reference::Tag;
@@ -112,7 +113,7 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
 
 /// Where a command was told to run.
 fn folder(call: &Call) -> Option<&str> {
-    command_of(&call.arguments).and(string(&call.arguments, &["workdir", "cwd"]))
+    command_of(&call.arguments).and(first_string(&call.arguments, &["workdir", "cwd"]))
 }
 
 /// A rerun often differs only in how its output is filtered.
