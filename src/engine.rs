@@ -7,6 +7,7 @@
 mod folding;
 mod health;
 mod memory;
+pub mod middle;
 mod once;
 mod store;
 mod turn;
@@ -26,7 +27,7 @@ use crate::reduce::ToolOutput;
 use crate::settings::Settings;
 use health::Monitor;
 pub use health::{Fault, Health};
-pub use once::{Compressed, Reduced, compress, reduce_output};
+pub use once::*;
 use store::Store;
 pub use turn::{Assembly, Turn};
 

@@ -45,8 +45,20 @@ pub enum Error {
     #[error("{0}")]
     Recall(String),
 
+    #[error(transparent)]
+    Part(Box<dyn std::error::Error + Send + Sync>),
+
     #[error("internal error: {0}. Please report it")]
     Internal(String),
+}
+
+/// The error type of one part of the library, which words its own failures.
+pub trait PartError: std::error::Error + Send + Sync + 'static {}
+
+impl<E: PartError> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Part(Box::new(error))
+    }
 }
 
 impl From<serde_json::Error> for Error {

@@ -24,26 +24,34 @@
 #[cfg(all(feature = "addon", not(test)))]
 mod addon;
 mod archive;
+mod blocking;
 mod conversation;
 mod engine;
 mod error;
 mod fold;
+pub mod hardware;
+pub mod harness;
+pub mod hub;
+pub mod inference;
 mod json;
-mod meter;
+pub mod lingua;
+pub mod meter;
 mod recall;
 pub mod reduce;
 mod reference;
+pub mod replay;
+pub mod server;
 mod settings;
+mod summarize;
 mod text;
+pub mod tools;
 
 pub use archive::ConversationSummary;
-pub use conversation::{Part, View, read_transcript};
-pub use engine::{
-    Assembly, CallSite, Compressed, Engine, Fault, Health, Reduced, Session, Turn, compress,
-    reduce_output,
-};
-pub use error::{Error, Result};
+pub(crate) use blocking::blocking;
+pub use conversation::*;
+pub use engine::*;
+pub use error::{Error, PartError, Result};
 pub use fold::{CachePrices, Model};
 pub use meter::count_tokens;
 pub use recall::RecallRequest;
-pub use settings::{Settings, Strategy};
+pub use settings::{InferenceMode, Settings, Strategy};

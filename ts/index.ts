@@ -3,6 +3,10 @@
 import type { Settings } from "../native/settings.js";
 import { addon, type Native, toJson } from "./addon.js";
 
+export * from "./api/hardware.js";
+export * from "./api/harness.js";
+export * from "./api/metrics.js";
+export * from "./api/text.js";
 export type { Settings };
 
 /** A conversation after compression. */

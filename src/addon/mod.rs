@@ -3,7 +3,14 @@
 //! Slow calls run off the event loop. A panic becomes a thrown error or a rejection.
 
 mod engine;
+mod harness;
+mod ledger;
+mod lingua;
 mod logger;
+mod metrics;
+mod models;
+mod replay;
+mod server;
 mod values;
 
 use std::path::PathBuf;
@@ -85,8 +92,7 @@ fn to_json(value: &impl serde::Serialize) -> crate::Result<String> {
 async fn off_the_loop<T: Send + 'static>(
     work: impl FnOnce() -> crate::Result<T> + Send + 'static,
 ) -> napi::Result<T> {
-    let finished = tokio::task::spawn_blocking(work).await;
-    Ok(finished.map_err(|_| Error::Internal("a panic".into()))??)
+    Ok(crate::blocking(work).await?)
 }
 
 impl From<Error> for napi::Error {

@@ -1,5 +1,8 @@
-//! Measuring text in tokens.
+//! Measuring text in tokens, and tokens in money.
 
+pub mod budget;
+pub mod ledger;
+pub mod metrics;
 mod tokens;
 
-pub use tokens::{count_tokens, estimate_tokens};
+pub use tokens::*;

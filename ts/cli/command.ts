@@ -16,6 +16,8 @@ export interface Environment {
 export interface Arguments {
   options: Record<string, string | undefined>;
   flags: Record<string, boolean | undefined>;
+  /** The options that may be given more than once. */
+  lists: Record<string, string[] | undefined>;
   operands: string[];
 }
 
@@ -23,6 +25,8 @@ export interface Arguments {
 export interface Report {
   data: unknown;
   text: string | Uint8Array;
+  /** Whether to exit with status 1 after printing it. */
+  failed?: boolean;
 }
 
 export interface Command {

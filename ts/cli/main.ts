@@ -8,8 +8,13 @@ import { VERSION } from "../package.js";
 import { type Arguments, asLines, type Command, type Environment, UsageError } from "./command.js";
 import { compress } from "./compress.js";
 import { setup, status, uninstall } from "./installation.js";
+import { prompt } from "./prompt.js";
 import { recall } from "./recall.js";
 import { checkRules, reduce } from "./reduce.js";
+import { replay } from "./replay.js";
+import { serve } from "./serve.js";
+import { stats } from "./stats.js";
+import { usage } from "./usage.js";
 
 const COMMANDS = new Map<string, Command>([
   ["setup", setup],
@@ -18,6 +23,11 @@ const COMMANDS = new Map<string, Command>([
   ["compress", compress],
   ["reduce", reduce],
   ["recall", recall],
+  ["replay", replay],
+  ["stats", stats],
+  ["usage", usage],
+  ["prompt", prompt],
+  ["serve", serve],
   ["check-rules", checkRules],
 ]);
 
@@ -32,16 +42,19 @@ export async function main([name, ...rest]: string[], environment: Environment):
     return 2;
   }
 
-  const usage = ["Usage: tokenranger", name, command.usage, "[--json]"].filter(Boolean).join(" ");
+  const synopsis = ["Usage: tokenranger", name, command.usage, "[--json]"]
+    .filter(Boolean)
+    .join(" ");
   try {
     const args = parse(command, rest);
-    if (args.flags.help) return await print(asLines([usage, "", command.summary]));
-    const { data, text } = await command.run(args, environment);
-    return await print(args.flags.json ? `${JSON.stringify(data, null, 2)}\n` : text);
+    if (args.flags.help) return await print(asLines([synopsis, "", command.summary]));
+    const { data, text, failed } = await command.run(args, environment);
+    await print(args.flags.json ? `${JSON.stringify(data, null, 2)}\n` : text);
+    return failed ? 1 : 0;
   } catch (error) {
     process.stderr.write(`tokenranger ${name}: ${messageOf(error)}\n`);
     if (!(error instanceof UsageError)) return 1;
-    process.stderr.write(`${usage}\n`);
+    process.stderr.write(`${synopsis}\n`);
     return 2;
   }
 }
@@ -56,9 +69,10 @@ function parse({ options, maxOperands = 0 }: Command, args: string[]): Arguments
     if (positionals.length > maxOperands) {
       throw new Error(`unexpected argument "${positionals[maxOperands]}"`);
     }
-    const parsed: Arguments = { options: {}, flags: {}, operands: positionals };
+    const parsed: Arguments = { options: {}, flags: {}, lists: {}, operands: positionals };
     for (const [name, value] of Object.entries(values)) {
       if (typeof value === "string") parsed.options[name] = value;
+      else if (Array.isArray(value)) parsed.lists[name] = value.map(String);
       else parsed.flags[name] = true;
     }
     return parsed;

@@ -8,8 +8,11 @@ import { PLUGIN_ID, RECALL_TOOL } from "../package.js";
 import { OUTPUT_CAP_KEY } from "../setup/changes.js";
 import { receiptFile } from "../setup/records.js";
 import { createContextEngine } from "./context-engine.js";
+import { registerDashboard } from "./dashboard.js";
+import { registerHarness } from "./harness.js";
 import { registerLifecycle } from "./lifecycle.js";
 import { createMiddleware } from "./middleware.js";
+import { registerModels } from "./models.js";
 import { createRecallTool } from "./recall-tool.js";
 import { Runtime } from "./runtime.js";
 import { registerSlashCommand } from "./slash-command.js";
@@ -30,6 +33,9 @@ export default {
     if (reducesToolOutput) {
       api.registerAgentToolResultMiddleware(createMiddleware(runtime), { runtimes: ["openclaw"] });
     }
+    registerModels(runtime);
+    registerHarness(runtime);
+    registerDashboard(runtime);
     registerSlashCommand(runtime);
     registerLifecycle(runtime, reducesToolOutput);
   },

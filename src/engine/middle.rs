@@ -1,0 +1,1 @@
+//! Shrinks the middle of a conversation in place.

@@ -1,0 +1,1 @@
+//! LLMLingua-2: drops the least informative words of prose.

@@ -1,0 +1,1 @@
+//! What each model call cost, and what it would have cost.

@@ -1,0 +1,1 @@
+//! What saved conversations would have cost.

@@ -1,0 +1,1 @@
+//! Summaries by a model, checked before use.

@@ -1,0 +1,3 @@
+import type { Runtime } from "./runtime.js";
+
+export function registerDashboard(_runtime: Runtime): void {}
