@@ -11,10 +11,17 @@ process.env.OPENCLAW_STATE_DIR = temporaryDir();
 export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), settings = {} } = {}) {
   const warnings = [];
   const handlers = {};
+  /** The handlers given to `on` and `registerHook`, by event. */
+  const hooks = {};
+  const routes = [];
+  const tabs = [];
   const config = { plugins: { slots: { contextEngine: "tokenranger" } } };
   const keep = (name) => (handler) => Object.assign(handlers, { [name]: handler });
   const warn = (message) => warnings.push(message);
   const ignore = () => {};
+  const listen = (event, handler) => {
+    hooks[event] = [...(hooks[event] ?? []), handler];
+  };
 
   const entry = await import(pathToFileURL(join(root, "dist", "plugin", "index.js")));
   entry.default.register({
@@ -23,6 +30,7 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
     pluginConfig: settings,
     logger: { debug: ignore, info: ignore, warn, error: warn },
     runtime: {
+      version: "2026.9.6",
       state: { resolveStateDir: () => stateDir },
       agent: { session: { patchSessionEntry: ignore } },
     },
@@ -32,13 +40,19 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
     registerCommand: keep("command"),
     registerService: keep("service"),
     registerCli: ignore,
-    on: ignore,
+    registerHook: listen,
+    registerHttpRoute: (route) => routes.push(route),
+    session: { controls: { registerControlUiDescriptor: (tab) => tabs.push(tab) } },
+    on: listen,
   });
 
   return {
     warnings,
+    hooks,
+    routes,
+    tabs,
     start: () => handlers.service.start({ config }),
-    session: (name) => new Session(handlers, config, name, stateDir),
+    session: (name) => new Session({ ...handlers, hooks }, config, name, stateDir),
   };
 }
 
@@ -87,6 +101,19 @@ class Session {
     };
     const { result } = (await this.#handlers.middleware(event, this.#ids)) ?? event;
     return result.content[0].text;
+  }
+
+  /** What the model would be shown of workspace files, given as `{ name: text }`. */
+  async bootstrap(files) {
+    const bootstrapFiles = Object.entries(files).map(([name, content]) => ({
+      name,
+      path: join(this.#cwd, name),
+      content,
+      missing: false,
+    }));
+    const context = { ...this.#ids, workspaceDir: this.#cwd, cfg: this.#config, bootstrapFiles };
+    for (const hook of this.#handlers.hooks["agent:bootstrap"] ?? []) await hook({ context });
+    return Object.fromEntries(context.bootstrapFiles.map(({ name, content }) => [name, content]));
   }
 
   async recall(args) {
