@@ -35,7 +35,7 @@ impl Engine {
             let idle_ms =
                 latest_call_at(history).max(call.at).map_or(0, |at| turn.now.saturating_sub(at));
             call.model.as_ref().is_none_or(|name| *name == turn.model.name)
-                && idle_ms < i64::from(prices.lifetime_seconds) * 1_000
+                && prices.outlasts(idle_ms)
         });
         let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
         let planner = Planner::new(history, standing.as_ref(), situation);

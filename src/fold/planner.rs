@@ -77,20 +77,23 @@ impl Planner {
 
     /// Whether a fold to a view of `tokens` is better than the standing view.
     pub fn pays(&self, tokens: usize) -> bool {
-        let CachePrices { read, write, .. } = self.situation.prices;
+        let prices = self.situation.prices;
+        let reading = |tokens| prices.cost(prices.bill(tokens, tokens));
+        let writing = |tokens| prices.cost(prices.bill(tokens, 0.0));
         let folded = tokens as f64;
         let removed = self.standing - folded;
         if removed < LEAST_CUT * self.standing {
             return false;
         }
         // Little that is hidden can cause few recalls.
-        let recall = removed.min(RECALL_TOKENS) + read * folded;
+        let recall = removed.min(RECALL_TOKENS) + reading(folded);
         let recalls = RECALL_CHANCE * self.calls_to_come * recall;
         let (rent, price) = if self.situation.cache_is_warm {
-            let paid_so_far = read * self.carried * (removed / self.unfolded.max(removed));
-            (paid_so_far + read * removed * self.calls_to_come, (write - read) * folded)
+            let paid_so_far = reading(self.carried) * (removed / self.unfolded.max(removed));
+            let to_come = reading(removed) * self.calls_to_come;
+            (paid_so_far + to_come, writing(folded) - reading(folded))
         } else {
-            (removed * (write + read * (self.calls_to_come - 1.0)), 0.0)
+            (writing(removed) + reading(removed) * (self.calls_to_come - 1.0), 0.0)
         };
         self.is_full() || rent >= price + recalls
     }

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::conversation::{Billed, Usage};
+use crate::meter::ledger::InputTokens;
 
 /// Prompt-cache prices, as multiples of the plain input price.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -43,6 +44,25 @@ const CACHEABLE_TOKENS: f64 = 4_096.0;
 impl CachePrices {
     const UNCACHED: Self = Self { read: 1.0, write: 1.0, lifetime_seconds: 0 };
     const UNKNOWN: Self = Self { read: 0.1, write: 1.25, lifetime_seconds: 300 };
+
+    /// What `tokens` cost, in plain input tokens. Every plan and every report is priced here.
+    pub fn cost(&self, tokens: InputTokens) -> f64 {
+        tokens.plain + self.read * tokens.read + self.write * tokens.written
+    }
+
+    /// How a request of `tokens` is billed when its first `cached` are in the cache.
+    pub fn bill(&self, tokens: f64, cached: f64) -> InputTokens {
+        if self.lifetime_seconds == 0 {
+            return InputTokens { plain: tokens, ..InputTokens::default() };
+        }
+        let read = cached.min(tokens).max(0.0);
+        InputTokens { plain: 0.0, read, written: tokens - read }
+    }
+
+    /// Whether the cache is still there after that long without a request.
+    pub fn outlasts(&self, idle_ms: i64) -> bool {
+        idle_ms < i64::from(self.lifetime_seconds) * 1_000
+    }
 
     /// `usages` are those of the calls to this model, the latest first.
     pub(crate) fn of(model: &Model, overrides: &BTreeMap<String, Self>, usages: &[Usage]) -> Self {

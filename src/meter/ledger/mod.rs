@@ -1,1 +1,5 @@
-//! What each model call cost, and what it would have cost.
+//! What each model call cost, beside what it would have cost without TokenRanger.
+
+mod cache;
+
+pub use cache::{InputTokens, PromptCache};
