@@ -36,6 +36,7 @@ pub mod inference;
 mod json;
 pub mod lingua;
 pub mod meter;
+mod names;
 mod recall;
 pub mod reduce;
 mod reference;

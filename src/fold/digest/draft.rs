@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::facts::{Fact, names};
+use super::facts::Fact;
 use super::lead::lead;
 use super::note::Kind;
 use super::timeline::Entry;
+use crate::names::names;
 
 /// Talk is never quoted back in an edit, and recall finds it well, so it gets only this share.
 const TALK_SHARE: f32 = 0.55;

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::facts::{Fact, content_words, names};
+use super::facts::{Fact, content_words};
 use super::information::Information;
 use super::note::{Excerpt, Form, Kind, Note};
 use super::timeline::{Entry, Timeline};
+use crate::names::names;
 
 const FOR_NAMED_FILE: f32 = 2.0;
 const FOR_PENDING_READ: f32 = 2.0;

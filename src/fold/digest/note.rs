@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::facts::{Fact, Word, code_words, content_words, names};
+use super::facts::{Fact, Word, code_words, content_words};
 use crate::meter::estimate_tokens;
+use crate::names::names;
 use crate::reduce::signal::{Severity, severity};
 use crate::reference::Tag;
 use crate::text::{Mood, range_of, sentences, slices};
