@@ -17,7 +17,10 @@ import { mask } from "../dist/plugin/mask.js";
 import { buildLog, LAST_ERROR } from "./build-log.js";
 import { inFreshProcess, medians, percentile, time } from "./measure.js";
 
-const { values: flags } = parseArgs({ options: { json: { type: "boolean" } } });
+const { values: flags, positionals: wanted } = parseArgs({
+  options: { json: { type: "boolean" } },
+  allowPositionals: true,
+});
 const KB = 1024;
 const COMMAND = "make ci";
 
@@ -140,10 +143,16 @@ const BENCHMARKS = [
   ["commandLine", "The command line, from start to exit", commandLine],
 ];
 
+async function benchmarks() {
+  const load = async (suite) =>
+    suite === "core" ? BENCHMARKS : (await import(`./suites/${suite}.js`)).default;
+  return (await Promise.all((wanted.length > 0 ? wanted : ["core"]).map(load))).flat();
+}
+
 const machine = `${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.versions.node}`;
 const results = { machine };
 if (!flags.json) console.log(machine);
-for (const [name, title, run] of BENCHMARKS) {
+for (const [name, title, run] of await benchmarks()) {
   const figures = Object.entries(await run()).map(([key, value]) => [
     key,
     Number(value.toPrecision(3)),

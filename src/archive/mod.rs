@@ -3,6 +3,7 @@
 //! Originals are reached only through a [`ConversationId`], so one conversation cannot read
 //! another's. A write is committed when its method returns, and survives the process being killed.
 
+mod comparisons;
 mod conversations;
 mod messages;
 mod originals;
@@ -16,6 +17,7 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::error::{Error, Result};
+pub(crate) use comparisons::*;
 pub use conversations::ConversationSummary;
 pub(crate) use conversations::{Conversation, ConversationId, LastCall};
 pub(crate) use messages::{Identity, NewMessage};
@@ -89,7 +91,7 @@ pub(crate) fn create_private_folder(folder: &Path) -> std::io::Result<()> {
 }
 
 /// SQLite gives its side files the mode of the main one.
-fn create_private(path: &Path) -> std::io::Result<()> {
+pub(crate) fn create_private(path: &Path) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), create_private_folder)?;
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::conversation::{Message, Part, Role, View};
 use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
-pub(crate) use digest::{Brief, is_digest};
+pub(crate) use digest::{Brief, Fact, Word, content_words, is_digest, is_written, sets_a_rule};
 pub(crate) use planner::{Planner, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
 
@@ -114,6 +114,14 @@ impl Fold {
             view: view.collect::<Option<_>>()?,
             tokens: self.tokens + tokens_of(new),
             covered,
+        })
+    }
+
+    /// The text of each digest in the view.
+    pub fn digests(&self) -> impl Iterator<Item = &str> {
+        self.view.iter().filter_map(|part| match part {
+            Part::Digest { text, .. } => Some(text.as_str()),
+            Part::Keep { .. } => None,
         })
     }
 

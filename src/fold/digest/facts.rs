@@ -21,7 +21,7 @@ const TIMES: &[&str] = &[
 
 /// Equal texts give equal facts, so a fact that is in the digest once is not needed twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Fact(u64);
+pub(crate) struct Fact(u64);
 
 impl Fact {
     pub fn of(text: &str) -> Self {
@@ -41,14 +41,14 @@ impl Fact {
 
 /// A word of prose.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Word {
+pub(crate) struct Word {
     pub fact: Fact,
     /// A time, a number, or a capitalised word in mid-sentence: a person, a place.
     pub is_specific: bool,
 }
 
 /// The words of a sentence that carry meaning.
-pub(super) fn content_words(sentence: &str) -> impl Iterator<Item = Word> {
+pub(crate) fn content_words(sentence: &str) -> impl Iterator<Item = Word> {
     words(sentence).enumerate().filter(|(_, word)| !is_filler(word)).map(|(place, word)| Word {
         fact: Fact::of(&word.to_lowercase()),
         is_specific: TIMES.iter().any(|time| time.eq_ignore_ascii_case(word))

@@ -27,9 +27,11 @@ use std::sync::Arc;
 use super::Record;
 use crate::conversation::Role;
 use crate::meter::estimate_tokens;
+pub(crate) use facts::{Fact, Word, content_words};
 pub(super) use note::Note;
 use paths::Root;
 pub(crate) use render::is_digest;
+pub(crate) use speech::{is_written, sets_a_rule};
 use timeline::Timeline;
 use worth::Worth;
 

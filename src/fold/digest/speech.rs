@@ -31,7 +31,7 @@ pub(super) fn note(record: &Record) -> Option<Note> {
 ///
 /// It only matters once a chat has outgrown the digest. Until then, and wherever the agent is at
 /// work, all of the user's words are kept without asking.
-pub(super) fn sets_a_rule(sentence: &str) -> bool {
+pub(crate) fn sets_a_rule(sentence: &str) -> bool {
     static CUES: LazyLock<Regex> = LazyLock::new(|| {
         let opening = "always|never|do not|don['’]t|stop|only|use|avoid|keep|remember|make sure|no,|actually|correction\
                        |call me|answer|reply|respond|immer|nie|niemals|toujours|jamais|siempre|nunca|sempre";
@@ -44,7 +44,7 @@ pub(super) fn sets_a_rule(sentence: &str) -> bool {
 }
 
 /// Whether a sentence is mostly words, unlike a line of a log or of code that was not fenced.
-pub(super) fn is_written(sentence: &str) -> bool {
+pub(crate) fn is_written(sentence: &str) -> bool {
     let count = |test: fn(&char) -> bool| sentence.chars().filter(test).count();
     count(|c| c.is_alphabetic()) >= 2 * count(|c| !c.is_alphabetic() && !c.is_whitespace())
 }

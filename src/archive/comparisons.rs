@@ -1,0 +1,1 @@
+//! Originals beside their compressed forms.
