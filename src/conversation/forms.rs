@@ -80,7 +80,8 @@ pub(crate) fn result_texts_mut(json: &mut Value) -> Vec<Vec<&mut String>> {
     blocks.filter(|block| block["type"] == "tool_result").map(texts_mut).collect()
 }
 
-fn texts_mut(holder: &mut Value) -> Vec<&mut String> {
+/// The text strings in the `content` of a message or a block.
+pub(crate) fn texts_mut(holder: &mut Value) -> Vec<&mut String> {
     match holder.get_mut("content") {
         Some(Value::String(text)) => vec![text],
         Some(Value::Array(blocks)) => blocks
@@ -130,14 +131,15 @@ fn sender(json: &Value) -> Option<String> {
 }
 
 fn usage(json: &Value) -> Option<Usage> {
-    let billed = |key: &str| Billed {
-        tokens: json[key].as_f64().unwrap_or_default(),
+    let billed = |key: &str, anthropic_key: &str| Billed {
+        tokens: json[key].as_f64().or(json[anthropic_key].as_f64()).unwrap_or_default(),
         cost: json["cost"][key].as_f64().unwrap_or_default(),
     };
     json.is_object().then(|| Usage {
-        plain: billed("input"),
-        cache_read: billed("cacheRead"),
-        cache_write: billed("cacheWrite"),
+        plain: billed("input", "input_tokens"),
+        cache_read: billed("cacheRead", "cache_read_input_tokens"),
+        cache_write: billed("cacheWrite", "cache_creation_input_tokens"),
+        output: billed("output", "output_tokens"),
     })
 }
 

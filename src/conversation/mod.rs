@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use forms::result_texts_mut;
-pub use transcript::read_transcript;
+pub(crate) use forms::{result_texts_mut, texts_mut};
+pub use transcript::{CutOff, Transcript, check_messages, read_transcript};
 pub use view::{Part, View};
 
 /// Providers charge an image by its area, up to about this much.
@@ -97,9 +97,10 @@ pub(crate) struct Usage {
     pub plain: Billed,
     pub cache_read: Billed,
     pub cache_write: Billed,
+    pub output: Billed,
 }
 
-/// Input tokens of one kind, and what they cost together.
+/// Tokens of one kind, and what they cost together.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Billed {
     pub tokens: f64,

@@ -1,0 +1,5 @@
+//! Replay, and the reading of saved files.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod saving;
