@@ -64,7 +64,7 @@ export async function reduce(
   return addon().reduce({ tool, arguments: args, text, failed }, toJson(settings), ruleDirs);
 }
 
-/** The exact number of tokens in `text`, in the o200k encoding. */
-export function countTokens(text: string): number {
-  return addon().countTokens(text);
+/** The exact number of tokens in `text`. */
+export function countTokens(text: string, encoding: "o200k" | "cl100k" = "o200k"): number {
+  return addon().countTokens(text, encoding);
 }

@@ -18,14 +18,15 @@ use std::path::PathBuf;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
+use crate::meter::Encoding;
 use crate::reduce::Rules;
 use crate::{Error, Settings};
 use values::{Health, Reduced, ToolOutput};
 
-/// The exact number of o200k tokens in the text.
+/// The exact number of tokens in the text.
 #[napi(catch_unwind)]
-pub fn count_tokens(text: String) -> f64 {
-    crate::count_tokens(&text) as f64
+pub fn count_tokens(text: String, encoding: String) -> napi::Result<f64> {
+    Ok(Encoding::named(&encoding).map_err(Error::from)?.count(&text) as f64)
 }
 
 /// The JSON Schema of the settings.

@@ -19,7 +19,7 @@ mod listing;
 mod log;
 mod outline;
 mod page;
-mod pattern;
+pub(crate) mod pattern;
 mod plan;
 mod program;
 mod rules;

@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 /// A pattern that must match the whole of a text.
 #[derive(Debug, Clone)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     source: String,
     /// The lengths of the text before the first star and after the last, if there is a star.
     ends: Option<(usize, usize)>,
