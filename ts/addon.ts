@@ -31,6 +31,22 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value, wellFormed) ?? "null";
 }
 
+/** Runs a native call that `signal` stops. */
+export async function withSignal<T>(
+  signal: AbortSignal | undefined,
+  call: (cancellation: Native.Cancellation) => Promise<T>,
+): Promise<T> {
+  const cancellation = new (addon().Cancellation)();
+  const cancel = () => cancellation.cancel();
+  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", cancel);
+  try {
+    return await call(cancellation);
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+  }
+}
+
 /** The text of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

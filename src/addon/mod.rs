@@ -2,6 +2,7 @@
 //!
 //! Slow calls run off the event loop. A panic becomes a thrown error or a rejection.
 
+mod cancellation;
 mod engine;
 mod harness;
 mod ledger;
