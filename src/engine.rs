@@ -125,8 +125,9 @@ impl Engine {
             let reduced =
                 once::reduce_with(output, &self.settings(), &rule_folders, |reduction| {
                     let mut archive = self.store(session).archive()?;
+                    // A new one would number its results from 1, as did those in the history.
                     let id =
-                        archive.open_or_start_conversation(&session.id, &session.key, site.now)?.id;
+                        archive.open_conversation(&session.id)?.ok_or(Error::NoConversation)?.id;
                     let new = NewResult {
                         call_id: &site.id,
                         at: site.now,
@@ -201,7 +202,11 @@ impl Engine {
 
     /// Runs `work`, and records its failure unless it is only a mistake of the model's.
     fn guard<T>(&self, stage: &str, now: i64, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        without_panic(work).inspect_err(|error| {
+        let recover = |error: Error| {
+            let aside = error.is_damage().then(|| self.on_disk.set_aside_if_damaged()).flatten();
+            aside.map_or(error, Error::SetAside)
+        };
+        without_panic(work).map_err(recover).inspect_err(|error| {
             if !matches!(error, Error::Recall(_)) {
                 self.note_fault(Fault { at: now, stage: stage.into(), cause: error.to_string() });
             }

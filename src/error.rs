@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::database::{DatabaseError, is_damage};
 use crate::reduce::RuleError;
 
 /// The library's result type.
@@ -26,21 +27,20 @@ pub enum Error {
     #[error(transparent)]
     Rule(#[from] RuleError),
 
-    #[error(
-        "cannot open the archive {path}: {cause}. Make it writable, or move it away if it is damaged"
-    )]
-    ArchiveUnavailable { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Database(#[from] DatabaseError),
 
-    #[error(
-        "the archive {path} has format {found}, which is newer than this version. Upgrade TokenRanger"
-    )]
-    ArchiveTooNew { path: PathBuf, found: u32 },
+    #[error("the archive was damaged, so it is now {0} and a new one is started")]
+    SetAside(PathBuf),
 
     #[error("the archive failed: {0}. Check its permissions and the free disk space")]
     Archive(#[from] rusqlite::Error),
 
     #[error("message {0} of the history is neither archived nor given. The next turn will read it")]
     MissingMessage(usize),
+
+    #[error("the conversation left the archive during this turn. The next turn will restore it")]
+    NoConversation,
 
     #[error("{0}")]
     Recall(String),
@@ -50,6 +50,17 @@ pub enum Error {
 
     #[error("internal error: {0}. Please report it")]
     Internal(String),
+}
+
+impl Error {
+    /// Whether SQLite could not make sense of a file.
+    pub(crate) fn is_damage(&self) -> bool {
+        match self {
+            Self::Database(error) => matches!(error, DatabaseError::Damaged { .. }),
+            Self::Archive(error) => is_damage(error),
+            _ => false,
+        }
+    }
 }
 
 /// The error type of one part of the library, which words its own failures.

@@ -18,6 +18,8 @@ CREATE TABLE conversations (
     model          TEXT,
     last_call_at   INTEGER
 ) STRICT;
+-- Ids start from the clock, so one from a deleted or damaged archive means nothing in the next.
+INSERT INTO sqlite_sequence VALUES ('conversations', CAST(unixepoch('subsec') * 1e6 AS INTEGER));
 CREATE UNIQUE INDEX open_conversations ON conversations (session_id) WHERE NOT ended;
 CREATE INDEX conversations_by_key ON conversations (session_key);
 

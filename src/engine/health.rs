@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::create_private_folder;
+use crate::database::create_private_folder;
 
 const FILE: &str = "health.json";
 

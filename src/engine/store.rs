@@ -9,6 +9,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::memory::Memory;
 use crate::archive::Archive;
+use crate::database;
 use crate::error::Result;
 
 /// Any other session is read from the archive again when its turn comes.
@@ -33,14 +34,22 @@ impl Store {
         }
     }
 
-    /// Locks the archive. One that failed to open is tried again on the next call.
+    /// Locks the archive. One that failed to open, or whose file has gone, is opened anew.
     pub fn archive(&self) -> Result<MappedMutexGuard<'_, Archive>> {
         let mut guard = self.archive.lock();
-        let archive = match guard.take() {
+        let archive = match guard.take().filter(|archive| !archive.has_moved()) {
             Some(archive) => archive,
             None => self.path.as_deref().map_or_else(Archive::in_memory, Archive::open)?,
         };
         Ok(MutexGuard::map(guard, |slot| slot.insert(archive)))
+    }
+
+    /// Moves a damaged archive out of the way of a new one, and gives where it now is.
+    pub fn set_aside_if_damaged(&self) -> Option<PathBuf> {
+        let path = self.path.as_deref()?;
+        let mut archive = self.archive.lock();
+        *archive = None;
+        database::set_aside_if_damaged(path).ok()?
     }
 
     pub fn slot(&self, session_id: &str) -> Slot {

@@ -84,35 +84,69 @@ fn only_the_owner_can_read_the_files() {
     assert_eq!(modes.collect::<Vec<_>>(), [0o600; 4]);
 }
 
-#[test]
-fn a_damaged_archive_is_left_alone_cuts_nothing_and_is_reported() {
-    let host = Host::new();
-    let (path, damage) = (host.state().join("archive.sqlite"), "not a database ".repeat(100));
-    fs::create_dir(host.state()).unwrap();
-    fs::write(&path, &damage).unwrap();
-    assert!(host.try_view("Hello.").is_err());
-    assert_eq!(host.try_reduce("call", &noisy_log(400, "quiet")).unwrap(), None);
-    assert!(
-        Health::read(&host.state())
-            .unwrap()
-            .last_fault
-            .unwrap()
-            .cause
-            .contains("cannot open the archive")
-    );
-    assert_eq!(fs::read_to_string(&path).unwrap(), damage);
-
-    fs::remove_file(&path).unwrap();
-    assert!(host.try_view("Hello.").is_ok());
+fn set_aside(host: &Host) -> Vec<u8> {
+    let cause = Health::read(&host.state()).unwrap().last_fault.unwrap().cause;
+    let path = cause.split_once("is now ").unwrap().1.split_once(" and a new one").unwrap().0;
+    fs::read(path).unwrap()
 }
 
 #[test]
-fn an_archive_from_a_newer_version_is_refused() {
+fn a_file_that_is_no_archive_is_set_aside_whole() {
+    let mut host = Host::new();
+    let damage = "not a database ".repeat(100);
+    fs::create_dir(host.state()).unwrap();
+    fs::write(host.state().join("archive.sqlite"), &damage).unwrap();
+    assert!(host.engine.check_archive().unwrap_err().to_string().contains("is damaged"));
+    assert!(host.try_view("Hello.").is_err());
+    assert_eq!(host.try_reduce("call", &noisy_log(400, "quiet")).unwrap(), None);
+    assert_eq!(set_aside(&host), damage.as_bytes());
+
+    assert!(host.build(&noisy_log(400, "quiet")).contains("ref=R1"));
+}
+
+#[test]
+fn damage_deep_in_the_archive_sets_it_aside_and_the_conversation_goes_on() {
+    let mut host = Host::new();
+    host.build(&noisy_log(400, "quiet"));
+    host.play(reading(1));
+    host.restart();
+    let path = host.state().join("archive.sqlite");
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[3 * 4096..].fill(0xA5);
+    fs::write(&path, &bytes).unwrap();
+
+    assert!(host.try_view("Go on.").is_err());
+    assert!(set_aside(&host) == bytes, "the damaged file has changed");
+    assert!(host.digest("Go on.").contains("Please read part 1."));
+    assert_eq!(body(&host.fetch("T1")), "Build it.");
+}
+
+#[cfg(unix)]
+#[test]
+fn after_the_archive_is_deleted_no_reference_is_given_twice_or_lost() {
+    let mut host = Host::new();
+    let mut other = host.beside("other");
+    assert!(host.build(&noisy_log(400, "first")).contains("ref=R1"));
+    host.play(reading(1));
+    fs::remove_dir_all(host.state()).unwrap();
+
+    other.play(chat("A secret.", "Noted."));
+    assert!(host.try_reduce("call", &noisy_log(400, "second")).is_err());
+    assert!(host.build(&noisy_log(400, "third")).contains("ref=R2"));
+    host.restart();
+    assert!(host.fetch("R2").contains("Compiling third "));
+    assert!(!host.fetch("R1").contains("Compiling"));
+    assert_eq!(body(&host.fetch("T1")), "Build it.");
+}
+
+#[test]
+fn an_archive_from_a_newer_version_is_refused_and_left_as_it_is() {
     let mut host = Host::new();
     let (path, _) = host.engine.check_archive().unwrap();
-    rusqlite::Connection::open(path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     host.restart();
-    assert!(
-        host.try_view("Hello.").unwrap_err().to_string().contains("has format 2, which is newer")
-    );
+    let before = fs::read(&path).unwrap();
+    let error = host.try_view("Hello.").unwrap_err().to_string();
+    assert!(error.contains("has format 99, which is newer"), "{error}");
+    assert!(fs::read(&path).unwrap() == before, "the newer file has changed");
 }
