@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::fold::CachePrices;
+use crate::inference::mask_url;
 use crate::meter::budget::Budgets;
 use crate::reduce::{Exemptions, Level};
 use crate::{harness, tools};
@@ -157,6 +158,13 @@ impl Settings {
         style.into_generator().into_root_schema_for::<Self>().to_value()
     }
 
+    /// The settings as JSON that is fit to be shown: keys and URLs' credentials are hidden.
+    pub fn to_shown(&self) -> Result<serde_json::Value> {
+        let mut shown = serde_json::to_value(self)?;
+        hide_secrets("", &mut shown);
+        Ok(shown)
+    }
+
     /// The level that is in effect, which `enabled` overrules.
     pub(crate) fn level(&self) -> Level {
         if self.enabled { self.tool_output } else { Level::Off }
@@ -173,6 +181,19 @@ fn list_choices(schema: &mut Schema) {
     if let Some(serde_json::Value::Array(choices)) = schema.remove("oneOf") {
         schema
             .insert("enum".into(), choices.iter().map(|choice| choice["const"].clone()).collect());
+    }
+}
+
+/// Goes by a setting's name, so that a new key or URL is hidden from the start.
+fn hide_secrets(name: &str, value: &mut serde_json::Value) {
+    let name = name.to_lowercase();
+    match value {
+        serde_json::Value::String(key) if name.ends_with("key") => *key = "***".into(),
+        serde_json::Value::String(url) if name.ends_with("url") => *url = mask_url(url),
+        serde_json::Value::Object(inner) => {
+            inner.iter_mut().for_each(|(name, value)| hide_secrets(name, value));
+        }
+        _ => {}
     }
 }
 
