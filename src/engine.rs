@@ -4,6 +4,8 @@
 //! result, then [`Engine::commit`]. When any of them fails or panics, the fault is recorded in
 //! [`Health`] and the caller sends its own text.
 
+mod accounts;
+mod comparisons;
 mod folding;
 mod health;
 mod memory;
@@ -14,8 +16,9 @@ mod turn;
 
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock};
@@ -25,6 +28,8 @@ use crate::error::{Error, Result};
 use crate::recall::{RecallRequest, recall};
 use crate::reduce::ToolOutput;
 use crate::settings::Settings;
+use accounts::Accounts;
+pub use comparisons::{Comparison, Comparisons, SideBySide};
 use health::Monitor;
 pub use health::{Fault, Health};
 pub use once::*;
@@ -85,17 +90,28 @@ pub struct Engine {
     incognito: Store,
     standings: Mutex<LruCache<String, Standing>>,
     monitor: Monitor,
+    accounts: Accounts,
 }
 
 impl Engine {
-    /// An engine that keeps its archive, health and user rules in `folder`. It opens nothing yet.
+    /// An engine that keeps its archive, ledger, health and user rules in `folder`. It opens nothing yet.
     pub fn new(folder: PathBuf, settings: Settings) -> Self {
+        Self::with_files(Some(&folder), folder.clone(), settings)
+    }
+
+    /// An engine that reads the user's rules from `folder`, and leaves no file and no metric.
+    pub fn rehearsing(folder: PathBuf, settings: Settings) -> Self {
+        Self::with_files(None, folder, settings)
+    }
+
+    fn with_files(kept_in: Option<&Path>, folder: PathBuf, settings: Settings) -> Self {
         Self {
             settings: RwLock::new(Arc::new(settings)),
-            on_disk: Store::new(Some(folder.join(ARCHIVE_FILE))),
+            on_disk: Store::new(kept_in.map(|folder| folder.join(ARCHIVE_FILE))),
             incognito: Store::new(None),
             standings: Mutex::new(LruCache::sparse(SESSIONS_TRACKED)),
-            monitor: Monitor::new(&folder),
+            monitor: Monitor::new(kept_in),
+            accounts: Accounts::new(kept_in),
             folder,
         }
     }
@@ -119,6 +135,7 @@ impl Engine {
                 self.monitor.note_skip(reason);
                 return Ok(None);
             }
+            let started = Instant::now();
             let project_rules = site.cwd.iter().map(|cwd| cwd.join(".tokenranger").join("rules"));
             let rule_folders: Vec<_> =
                 std::iter::once(self.folder.join("rules")).chain(project_rules).collect();
@@ -140,6 +157,9 @@ impl Engine {
             match reduced.skipped {
                 Some(reason) => self.monitor.note_skip(&reason.to_string()),
                 None => self.monitor.update(|health| health.reductions += 1),
+            }
+            if let Some(text) = &reduced.text {
+                self.accounts.note_cut(session, &site.id, [output.text, text], started.elapsed());
             }
             Ok(reduced.text)
         })
@@ -169,7 +189,8 @@ impl Engine {
     pub fn delete_session(&self, session: &Session) -> Result<()> {
         let store = self.store(session);
         store.forget(&session.id);
-        store.archive()?.delete_session(&session.id, &session.key)
+        store.archive()?.delete_session(&session.id, &session.key)?;
+        self.accounts.forget(session)
     }
 
     /// The conversations on disk, the latest first.

@@ -14,7 +14,7 @@ use crate::{Fault, Settings};
 /// Compresses the conversations of one host. Times are milliseconds since the Unix epoch.
 #[napi]
 pub struct Engine {
-    inner: Arc<crate::Engine>,
+    pub(super) inner: Arc<crate::Engine>,
 }
 
 #[napi]
@@ -124,7 +124,7 @@ impl Engine {
         self.inner.health().into()
     }
 
-    async fn run<T: Send + 'static>(
+    pub(super) async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&crate::Engine) -> crate::Result<T> + Send + 'static,
     ) -> napi::Result<T> {

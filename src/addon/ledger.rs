@@ -1,1 +1,140 @@
-//! The binding of ledger.
+//! The engine's reports, and what the host tells it for them. Reports cross as JSON.
+
+use std::time::Duration;
+
+use napi_derive::napi;
+use serde::Serialize;
+
+use super::engine::Engine;
+use super::to_json;
+use super::values::Session;
+use crate::meter::budget;
+use crate::meter::ledger::{self, Pruning};
+
+/// A report as data and as plain text.
+#[napi(object)]
+pub struct Rendered {
+    pub json: String,
+    pub text: String,
+}
+
+/// A workspace file's estimated tokens, as the host would have sent it and as it is sent.
+#[napi(object)]
+pub struct WorkspaceFileSize {
+    pub name: String,
+    pub before: u32,
+    pub after: u32,
+}
+
+#[napi(object)]
+pub struct InjectedFile {
+    pub name: String,
+    pub chars: u32,
+}
+
+/// The parts of a turn's prompt that are not messages.
+#[napi(object)]
+pub struct HostPrompt {
+    pub window: Option<u32>,
+    pub system_chars: u32,
+    pub files: Vec<InjectedFile>,
+    pub tool_chars: u32,
+    pub recall_tool: String,
+    /// Whether the host has Anthropic's server prune old results.
+    pub prunes_at_server: bool,
+    /// The pause, such as `1h`, after which it prunes them itself.
+    pub prunes_after: Option<String>,
+}
+
+#[derive(Serialize)]
+struct SessionUsage {
+    session: String,
+    #[serde(flatten)]
+    report: budget::Report,
+}
+
+#[napi]
+impl Engine {
+    /// Tells of this turn's workspace files.
+    #[napi(catch_unwind)]
+    pub fn note_workspace(&self, session: Session, files: Vec<WorkspaceFileSize>, took_ms: f64) {
+        let files = files.into_iter().map(|WorkspaceFileSize { name, before, after }| {
+            ledger::Trim { name, before: before as usize, after: after as usize }
+        });
+        self.inner.note_workspace(&session.into(), files.collect(), duration(took_ms));
+    }
+
+    /// Tells of the estimated tokens of this turn's tool schemas, before and after the selection.
+    #[napi(catch_unwind)]
+    pub fn note_tools(&self, session: Session, before: u32, after: u32, took_ms: f64) {
+        let tokens = [before as usize, after as usize];
+        self.inner.note_tools(&session.into(), tokens, duration(took_ms));
+    }
+
+    /// Tells of the rest of the prompt of the turn that is about to be committed.
+    #[napi(catch_unwind)]
+    pub fn note_prompt(&self, session: Session, prompt: HostPrompt) {
+        let pause = prompt.prunes_after.map(|text| ledger::length_in_ms(&text).unwrap_or_default());
+        let in_host = pause.map_or(Pruning::Off, Pruning::AfterPause);
+        let prompt = ledger::HostPrompt {
+            pruning: if prompt.prunes_at_server { Pruning::AtServer } else { in_host },
+            window: prompt.window.map(|tokens| tokens as usize),
+            system_chars: prompt.system_chars as usize,
+            files: prompt.files.into_iter().map(|file| (file.name, file.chars as usize)).collect(),
+            tool_chars: prompt.tool_chars as usize,
+            recall_tool: prompt.recall_tool,
+        };
+        self.inner.note_prompt(&session.into(), prompt);
+    }
+
+    /// What the model calls cost, beside what they would have. `since` is a date or such as `7d`.
+    #[napi]
+    pub async fn stats(
+        &self,
+        session_key: Option<String>,
+        since: Option<String>,
+        now: i64,
+    ) -> napi::Result<Rendered> {
+        self.run(move |engine| {
+            let since = since.map(|text| ledger::start_of_period(&text, now)).transpose()?;
+            let stats = engine.stats(&ledger::Filter { since, session: session_key })?;
+            Ok(Rendered { json: to_json(&stats)?, text: stats.to_string() })
+        })
+        .await
+    }
+
+    /// What fills the window of that session, or of the latest. The text names `top` components.
+    #[napi]
+    pub async fn usage(
+        &self,
+        session_key: Option<String>,
+        top: u32,
+    ) -> napi::Result<Option<Rendered>> {
+        self.run(move |engine| {
+            let Some((session, report)) = engine.usage(session_key.as_deref())? else {
+                return Ok(None);
+            };
+            let text = format!("{session}: {}", report.render(top as usize));
+            Ok(Some(Rendered { json: to_json(&SessionUsage { session, report })?, text }))
+        })
+        .await
+    }
+
+    /// A page of a session's originals, and one of them beside its compressed form.
+    #[napi]
+    pub async fn comparisons(
+        &self,
+        session_key: String,
+        page: u32,
+        reference: Option<String>,
+    ) -> napi::Result<String> {
+        self.run(move |engine| {
+            to_json(&engine.comparisons(&session_key, page as usize, reference.as_deref())?)
+        })
+        .await
+    }
+}
+
+fn duration(ms: f64) -> Duration {
+    Duration::try_from_secs_f64(ms / 1e3).unwrap_or_default()
+}

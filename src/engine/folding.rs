@@ -1,56 +1,62 @@
 //! Gives the planner its facts, and keeps the fold that it chooses.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::memory::Memory;
-use super::store::Store;
-use super::{Assembly, Engine, Turn};
+use super::{Assembly, Engine, Session, Turn};
 use crate::archive::LastCall;
 use crate::conversation::Role;
 use crate::error::Result;
-use crate::fold::{self, Brief, CachePrices, Fold, Planner, Record, Situation};
-
-/// How many of the latest calls' usage figures correct the prices.
-const USAGES_CONSULTED: usize = 16;
+use crate::fold::{self, Brief, CachePrices, Fold, Model, Planner, Record, Situation};
 
 impl Engine {
     /// The standing view of `history`, or a new fold of it if that pays. With no `last_call`,
     /// nothing is known of what the provider saw last, and no view stands.
     pub(super) fn plan_view(
         &self,
-        store: &Store,
+        session: &Session,
         memory: &mut Memory,
         history: &[Arc<Record>],
         turn: &Turn,
         last_call: Option<&LastCall>,
     ) -> Result<Assembly> {
+        let (store, started) = (self.store(session), Instant::now());
         let standing = last_call.and(memory.fold()).and_then(|fold| fold.apply(history));
         let is_stale = standing.is_none() && memory.forget_fold(store)?;
         // Either way, the request will not start as the last one did.
         let has_shifted =
             is_stale || (standing.is_none() && !memory.slid_out_of(store, history)?.is_empty());
 
-        let prices = self.prices(history, turn);
+        let prices = self.prices(history.iter(), &turn.model);
         let cache_is_warm = last_call.filter(|_| !has_shifted).is_some_and(|call| {
             let idle_ms =
                 latest_call_at(history).max(call.at).map_or(0, |at| turn.now.saturating_sub(at));
             call.model.as_ref().is_none_or(|name| *name == turn.model.name)
                 && prices.outlasts(idle_ms)
         });
-        let situation = Situation { prices, cache_is_warm, budget: turn.token_budget };
+        let budget = Situation::budget(turn.token_budget, self.settings().budgets.history);
+        let situation = Situation { prices, cache_is_warm, budget };
         let planner = Planner::new(history, standing.as_ref(), situation);
         let tokens_before = planner.standing_tokens();
 
         let is_worth_trying = fold::is_long_enough(history, self.settings().min_prompt_length)
             && (is_stale || planner.may_pay());
         if is_worth_trying
-            && let Some(fold) = fold_with(&memory.slid_out_of(store, history)?, history, turn)
+            && let Some(fold) =
+                fold_with(&memory.slid_out_of(store, history)?, history, turn, budget)
             && let Some(folded) = fold.apply(history)
             && planner.pays(folded.tokens)
         {
             memory.save_fold(store, fold)?;
             tracing::info!(tokens_before, tokens_after = folded.tokens, cache_is_warm, "folded");
             self.monitor.update(|health| health.folds += 1);
+            self.accounts.note_fold(
+                session,
+                turn,
+                [tokens_before, folded.tokens],
+                started.elapsed(),
+            );
             return Ok(Assembly { view: Some(folded.view), estimated_tokens: folded.tokens });
         }
         Ok(Assembly {
@@ -59,17 +65,23 @@ impl Engine {
         })
     }
 
-    fn prices(&self, history: &[Arc<Record>], turn: &Turn) -> CachePrices {
-        let messages = history.iter().rev().map(|record| &record.message);
-        let calls = messages.filter_map(|message| Some((message.model.as_ref()?, message.usage?)));
-        let to_this_model = calls.take_while(|(model, _)| **model == turn.model.name);
-        let usages: Vec<_> = to_this_model.map(|(_, usage)| usage).take(USAGES_CONSULTED).collect();
-        CachePrices::of(&turn.model, &self.settings().cache_prices, &usages)
+    pub(super) fn prices<'a>(
+        &self,
+        history: impl DoubleEndedIterator<Item = &'a Arc<Record>>,
+        model: &Model,
+    ) -> CachePrices {
+        let messages = history.map(|record| &record.message);
+        CachePrices::after(messages, model, &self.settings().cache_prices)
     }
 }
 
-fn fold_with(earlier: &[Arc<Record>], history: &[Arc<Record>], turn: &Turn) -> Option<Fold> {
-    let mut bound = fold::digest_bound(turn.token_budget);
+fn fold_with(
+    earlier: &[Arc<Record>],
+    history: &[Arc<Record>],
+    turn: &Turn,
+    budget: Option<usize>,
+) -> Option<Fold> {
+    let mut bound = fold::digest_bound(budget);
     if !earlier.is_empty() {
         // The view must be smaller than the host's, although it tells of more.
         bound = bound.min(fold::tokens_of(history) / 2);

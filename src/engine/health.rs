@@ -64,15 +64,16 @@ impl Health {
 }
 
 pub(super) struct Monitor {
-    folder: PathBuf,
+    /// `None` for one that is never saved.
+    folder: Option<PathBuf>,
     health: Mutex<Health>,
 }
 
 impl Monitor {
-    pub fn new(folder: &Path) -> Self {
+    pub fn new(folder: Option<&Path>) -> Self {
         let started_at = jiff::Timestamp::now().as_millisecond();
         let health = Health { pid: std::process::id(), started_at, ..Health::default() };
-        Self { folder: folder.into(), health: Mutex::new(health) }
+        Self { folder: folder.map(Into::into), health: Mutex::new(health) }
     }
 
     pub fn snapshot(&self) -> Health {
@@ -108,10 +109,11 @@ impl Monitor {
     }
 
     fn replace_file(&self, health: &Health) -> std::io::Result<()> {
-        create_private_folder(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let Some(folder) = &self.folder else { return Ok(()) };
+        create_private_folder(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&serde_json::to_vec(health)?)?;
-        file.persist(self.folder.join(FILE))?;
+        file.persist(folder.join(FILE))?;
         Ok(())
     }
 }

@@ -91,6 +91,7 @@ impl Engine {
                 self.monitor.note_skip(reason);
             }
             if standing == Standing::Off {
+                self.accounts.skip_turn(session);
                 return Ok(Assembly::default());
             }
 
@@ -100,16 +101,19 @@ impl Engine {
             if was_compacted {
                 memory.note_compaction(store, &history)?;
             }
-            if standing == Standing::NoRecallTool {
-                return Ok(Assembly { view: None, estimated_tokens: fold::tokens_of(&history) });
-            }
             let last_call = (previous != Some(Standing::Failed)).then_some(conversation.last_call);
-            self.plan_view(store, memory, &history, turn, last_call.as_ref())
+            let assembly = if standing == Standing::NoRecallTool {
+                Assembly { view: None, estimated_tokens: fold::tokens_of(&history) }
+            } else {
+                self.plan_view(session, memory, &history, turn, last_call.as_ref())?
+            };
+            self.accounts.begin_turn(session, turn, history, &assembly);
+            Ok(assembly)
         })
     }
 
-    /// Archives a finished turn's messages, as masked JSON, and keeps the archive in its limits.
-    /// Nothing waits on this, so it does the reading that the next fold would otherwise do.
+    /// Archives a finished turn's messages, as masked JSON, keeps the archive in its limits, and
+    /// books the turn. Nothing waits on this, so it also does the reading for the next fold.
     pub fn commit(
         &self,
         session: &Session,
@@ -144,10 +148,15 @@ impl Engine {
             };
             let mut archive = store.archive()?;
             archive.note_activity(memory.id, &LastCall { at, ..conversation.last_call }, now)?;
-            archive.retain(&limits, memory.id)
+            archive.retain(&limits, memory.id)?;
+            Ok(turn)
         });
+        if let Ok(turn) = &committed {
+            // A fault in the ledger shows in the health, and is no failure of the commit.
+            _ = self.guard("ledger", now, || self.settle(session, turn));
+        }
         self.monitor.save();
-        committed
+        committed.map(drop)
     }
 
     /// The conversation that `history` belongs to, which may be a new one.
@@ -183,6 +192,7 @@ impl Engine {
     ) -> Result<T> {
         self.guard("assemble", now, work).inspect_err(|_| {
             self.standings.lock().put(session.id.clone(), Standing::Failed);
+            self.accounts.skip_turn(session);
         })
     }
 }

@@ -39,6 +39,13 @@ pub(crate) struct Situation {
     pub budget: Option<usize>,
 }
 
+impl Situation {
+    /// The budget to plan by: the host's, or else one that is full at the user's limit.
+    pub fn budget(of_host: Option<usize>, limit: Option<usize>) -> Option<usize> {
+        of_host.into_iter().chain(limit.map(|tokens| (tokens as f64 / FULL_SHARE) as usize)).min()
+    }
+}
+
 /// Weighs folding now against repeating the standing view.
 pub(crate) struct Planner {
     situation: Situation,

@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::conversation::{Billed, Usage};
+use crate::conversation::{Billed, Message, Usage};
 use crate::meter::ledger::InputTokens;
 
 /// Prompt-cache prices, as multiples of the plain input price.
@@ -36,6 +36,8 @@ pub struct Model {
     pub cache_retention: Option<String>,
 }
 
+/// How many of the latest calls' usage figures correct the prices.
+const USAGES_CONSULTED: usize = 16;
 /// This many calls in a row with no cached token show that there is no cache.
 const CALLS_TO_DISPROVE_CACHE: usize = 4;
 /// Providers may leave a shorter prompt uncached.
@@ -62,6 +64,18 @@ impl CachePrices {
     /// Whether the cache is still there after that long without a request.
     pub fn outlasts(&self, idle_ms: i64) -> bool {
         idle_ms < i64::from(self.lifetime_seconds) * 1_000
+    }
+
+    /// The prices for a call to `model` that follows `messages`.
+    pub(crate) fn after<'a>(
+        messages: impl DoubleEndedIterator<Item = &'a Message>,
+        model: &Model,
+        overrides: &BTreeMap<String, Self>,
+    ) -> Self {
+        let calls = messages.rev().filter_map(|it| Some((it.model.as_ref()?, it.usage?)));
+        let to_this_model = calls.take_while(|(name, _)| **name == model.name);
+        let usages: Vec<_> = to_this_model.map(|(_, usage)| usage).take(USAGES_CONSULTED).collect();
+        Self::of(model, overrides, &usages)
     }
 
     /// `usages` are those of the calls to this model, the latest first.
