@@ -1,9 +1,9 @@
-// `tokenranger compress`: shows what a saved conversation folds to.
+// `tokenranger compress`: shows what a saved conversation folds to, or shortens a text.
 
 import { createReadStream } from "node:fs";
 import { addon, messageOf, toJson } from "../addon.js";
-import type { Compressed } from "../index.js";
-import { asLines, type Command, UsageError } from "./command.js";
+import { type Compressed, compressText, downloadTextModel } from "../index.js";
+import { asLines, type Command, type Environment, type Report, UsageError } from "./command.js";
 import { readInput } from "./input.js";
 
 /** What the three forms of message have that is worth printing. */
@@ -14,32 +14,70 @@ interface Message {
 }
 
 export const compress: Command = {
-  summary: "Fold a saved conversation, and count its tokens before and after",
-  usage: "FILE",
+  summary: "Fold a saved conversation, or with --text drop the least informative words of a text",
+  usage: "FILE | --text [FILE] [--rate R] [--model MODEL] | --download [--model MODEL]",
+  options: {
+    text: { type: "boolean" },
+    rate: { type: "string" },
+    model: { type: "string" },
+    download: { type: "boolean" },
+  },
   maxOperands: 1,
 
-  async run({ operands: [file] }, { settings }) {
-    if (!file) throw new UsageError("name a JSON or JSON Lines file, or - for standard input");
-    const native = addon();
-    const settingsJson = native.resolveSettings(toJson({ ...settings, enabled: true }));
-    try {
-      const bytes = await readInput(file === "-" ? process.stdin : createReadStream(file));
-      const data = JSON.parse(await native.compressTranscript(bytes, settingsJson));
-      return { data, text: describe(data) };
-    } catch (cause) {
-      throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(cause)}`, { cause });
+  async run({ operands: [file], options, flags }, { settings }) {
+    const model = options.model ?? (settings.linguaModel as string | undefined);
+    if (flags.text) {
+      const rate = options.rate === undefined ? undefined : parseRate(options.rate);
+      if (!file && process.stdin.isTTY) throw new UsageError("name a file, or pipe a text into it");
+      const text = await fromFile(file ?? "-", (bytes) => addon().decodeText(bytes));
+      if (flags.download) await downloadTextModel({ model, progress: true });
+      const data = await compressText(text, { rate, model });
+      return { data, text: data.text };
     }
+    if (options.rate !== undefined) throw new UsageError("--rate needs --text");
+    if (flags.download) {
+      if (file) throw new UsageError("--download takes a file only with --text");
+      const folder = await downloadTextModel({ model, progress: true });
+      return { data: { folder }, text: `The model is in ${folder}\n` };
+    }
+    if (options.model !== undefined) throw new UsageError("--model needs --text or --download");
+    if (!file) throw new UsageError("name a JSON or JSON Lines file, or - for standard input");
+    return fold(file, settings);
   },
 };
 
+async function fold(file: string, settings: Environment["settings"]): Promise<Report> {
+  const native = addon();
+  const settingsJson = native.resolveSettings(toJson({ ...settings, enabled: true }));
+  const json = await fromFile(file, (bytes) => native.compressTranscript(bytes, settingsJson));
+  const data: Compressed<Message> & { note?: string } = JSON.parse(json);
+  const notes = [data.note, data.fallbackReason].filter(Boolean);
+  process.stderr.write(asLines(notes.map((note) => `Note: ${note}`)));
+  return { data, text: describe(data) };
+}
+
+/** What `use` makes of a file's bytes. An error names the file. */
+async function fromFile<T>(file: string, use: (bytes: Buffer) => T | Promise<T>): Promise<T> {
+  try {
+    return await use(await readInput(file === "-" ? process.stdin : createReadStream(file)));
+  } catch (cause) {
+    throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function parseRate(typed: string): number {
+  const rate = typed.endsWith("%") ? Number(typed.slice(0, -1)) / 100 : Number(typed);
+  if (rate > 0 && rate <= 1) return rate;
+  throw new UsageError(`--rate is the share to keep, such as 0.5 or 50%, not "${typed}"`);
+}
+
 function describe(result: Compressed<Message>): string {
-  const { messages, tokensBefore, tokensAfter, fallbackReason } = result;
+  const { messages, tokensBefore, tokensAfter } = result;
   const percent = tokensBefore > 0 ? Math.floor(100 - (100 * tokensAfter) / tokensBefore) : 0;
   return asLines([
     ...messages.flatMap((message) => [`--- ${message.role} ---`, ...bodyOf(message), ""]),
     `Before: ${tokensBefore.toLocaleString("en-US")} tokens`,
     `After:  ${tokensAfter.toLocaleString("en-US")} tokens, ${percent}% fewer`,
-    ...(fallbackReason ? [`Note:   ${fallbackReason}`] : []),
   ]);
 }
 

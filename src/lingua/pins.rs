@@ -1,0 +1,100 @@
+//! The words that carry a sentence's logic or its figures, in the model's commoner languages.
+//!
+//! The language of a text is not asked: pinning a word that means something else only costs a token.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashMap;
+
+use crate::text::is_unspaced;
+
+/// How far a pin reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pin {
+    Alone,
+    /// What is denied, or what is counted, stays too.
+    WithNext,
+}
+
+const NEGATIONS: &str = "
+    no not never none nor neither nothing nobody nowhere cannot without unable hardly avoid
+    dont doesnt didnt cant wont isnt arent wasnt werent hasnt havent shouldnt wouldnt couldnt mustnt
+    nicht nichts nie niemals niemand nein kein keine keinen keinem keiner keines ohne weder
+    ne pas non jamais rien aucun aucune sans ni nunca jamás nada nadie ningún ninguna ninguno sin
+    tampoco não nem nenhum nenhuma ninguém sem mai niente nulla nessun nessuno nessuna senza né
+    niet geen nooit niets zonder inte ikke ej aldrig aldri ingen utan uten uden ei älä ilman
+    nigdy bez żaden nikdy není nu fără değil yok asla hayır hiç không đừng chưa chẳng
+    tidak bukan jangan belum tanpa не нет ни нельзя никогда ничего никто без ні немає ніколи
+    δεν μην μη όχι χωρίς לא אל אין בלי لا ولا لم ولم لن ولن ليس ليست غير بدون نه نیست
+    नहीं न मत बिना না নয় 안 못";
+
+const CONNECTIVES: &str = "
+    and or but if unless except because until before after only instead otherwise else either than
+    although though however whether und oder aber wenn falls außer weil bis bevor nur sondern statt
+    et ou mais si sauf car avant après seulement pero sino excepto salvo porque antes después solo
+    sólo mas se exceto depois apenas só ma oppure tranne perché prima dopo maar tenzij behalve
+    eller lub albo ale jeśli tylko nebo veya ama eğer hoặc nhưng nếu atau tetapi jika
+    и или но если кроме только пока або але якщо או אבל אם أو لكن إذا إلا या और लेकिन अगर
+    그리고 또는 하지만 만약";
+
+const NUMBERS: &str = "
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+    hundred thousand million billion trillion half once twice dozen minus percent
+    zwei drei vier fünf sechs sieben acht neun zehn hundert tausend deux trois quatre cinq sept huit
+    neuf dix cent mille dos tres cuatro cinco seis siete ocho nueve diez cien mil dois duas três
+    quatro sete oito nove dez cem два две три четыре пять шесть семь восемь девять десять сто тысяча";
+
+/// For scripts in which these are not set off by spaces.
+const INNER_NEGATIONS: &str = "
+    不 没 沒 无 無 非 未 别 別 勿 莫 否 禁 ない なかっ なく なけれ ません ず だめ ダメ いいえ
+    않 없 아니 아닙 아닌 못하 못해 못했 못합 마세요 마십 마라 말고 말아 금지 ไม่ อย่า ห้าม";
+
+const INNER_CONNECTIVES: &str = "
+    或 和 但 若 如果 除 只 仅 僅 因为 因為 之前 之后 之後 または しかし でも もし なら だけ 以外
+    หรือ แต่ ถ้า";
+
+const HAN_NUMERALS: &str = "〇零一二两兩三四五六七八九十百千万萬亿億半";
+
+/// Whether `c` is Han or kana. Korean and Thai are cut only at their spaces.
+pub(super) fn is_ideographic(c: char) -> bool {
+    matches!(c, '々' | '〇') || is_unspaced(c) && !matches!(c, ..'\u{3000}' | '가'..='힯')
+}
+
+/// The pin of a word of a spaced script.
+pub(super) fn of_word(word: &str) -> Option<Pin> {
+    static PINS: LazyLock<FxHashMap<&str, Pin>> = LazyLock::new(|| {
+        let all = |words: &'static str, pin| words.split_whitespace().map(move |word| (word, pin));
+        let reaching = all(NEGATIONS, Pin::WithNext).chain(all(NUMBERS, Pin::WithNext));
+        all(CONNECTIVES, Pin::Alone).chain(reaching).collect()
+    });
+    let lower = word.to_lowercase().replace('’', "'");
+    if lower.contains("n't") || lower.starts_with("n'") {
+        return Some(Pin::WithNext);
+    }
+    let inner = || !word.is_ascii() && within(word).next().is_some();
+    let pin = PINS.get(lower.as_str()).copied();
+    pin.or_else(|| (inner() || is_identifier(word)).then_some(Pin::Alone))
+}
+
+/// The pinned parts of a run of an unspaced script.
+pub(super) fn within(run: &str) -> impl Iterator<Item = (Range<usize>, Pin)> {
+    static PINS: LazyLock<(AhoCorasick, Vec<Pin>)> = LazyLock::new(|| {
+        let reaching =
+            INNER_NEGATIONS.split_whitespace().chain(HAN_NUMERALS.split_inclusive(|_| true));
+        let alone = INNER_CONNECTIVES.split_whitespace().map(|word| (word, Pin::Alone));
+        let (words, pins): (Vec<_>, _) =
+            reaching.map(|word| (word, Pin::WithNext)).chain(alone).unzip();
+        (AhoCorasick::new(words).expect("the words are few"), pins)
+    });
+    PINS.0.find_iter(run).map(|found| (found.range(), PINS.1[found.pattern().as_usize()]))
+}
+
+/// `parseRow`, `HTTP`, `x`, or `left-pad`, which cannot be told from a compound such as `non-empty`.
+fn is_identifier(word: &str) -> bool {
+    word.chars().skip(1).any(char::is_uppercase)
+        || word.len() == 1 && !matches!(word, "a" | "A" | "i" | "I")
+        || word.contains('-')
+}

@@ -1,0 +1,194 @@
+//! Splits a text into units, with the protections on.
+//!
+//! Only plain words and the marks around them can go. Whatever else stands between two spaces is
+//! pinned, so a kind of identifier that nobody thought of is safe too.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::pins::{self, Pin, is_ideographic};
+use super::unit::{Role, Unit, count_tokens};
+use super::vocabulary::Vocabulary;
+use super::{LinguaError, verbatim};
+use crate::text::range_of;
+
+/// The model reads this much of what is pinned, which is enough to know what stood there.
+const GLIMPSE_BYTES: usize = 16;
+
+/// Marks that part words with no help from a space.
+const WIDE_OPENINGS: &str = "（「『【《〈";
+const WIDE_CLOSINGS: &str = "，、；：）」』】》〉—…";
+const WIDE_STOPS: &str = "。！？";
+
+const OPENINGS: &[char] = &['(', '"', '\'', '“', '‘', '„', '«', '¿', '¡'];
+const CLOSINGS: &[char] = &[')', '"', '\'', '”', '“', '’', '»', ',', ';', '،'];
+/// A colon is among them because a label that has lost it reads as part of what follows.
+const STOPS: &[char] = &['.', '!', '?', ':', '؟', '।'];
+
+pub(super) fn units(text: &str, vocabulary: &Vocabulary) -> Result<Vec<Unit>, LinguaError> {
+    let pieces = split(text);
+    let mut units: Vec<Unit> = Vec::with_capacity(pieces.len());
+    for (range, role) in pieces {
+        let part = &text[range.clone()];
+        let ids = match role {
+            Role::Block => Vec::new(),
+            Role::Pinned => vocabulary.ids(&part[..part.floor_char_boundary(GLIMPSE_BYTES)])?,
+            _ => vocabulary.ids(part)?,
+        };
+        // The model's opinion of a word that it cannot read is worth nothing.
+        let role = if role == Role::Word && !vocabulary.knows(&ids) { Role::Pinned } else { role };
+        let previous_end = units.last().map_or(0, |previous| previous.range.end);
+        let with_space = &text[previous_end..range.end];
+        let cost = if role == Role::Block { 0 } else { count_tokens(with_space) };
+        if let Some(previous) = units.last_mut() {
+            previous.ends_sentence |= text[previous_end..range.start].contains('\n');
+        }
+        let ends_sentence = role == Role::Stop || part.ends_with(['.', '!', '?']);
+        units.push(Unit { ends_sentence, ..Unit::new(range, role, ids, cost) });
+    }
+    Ok(units)
+}
+
+/// The place and role of each unit. Between them there is only white space.
+fn split(text: &str) -> Vec<(Range<usize>, Role)> {
+    let mut splitter = Splitter { text, pieces: Vec::new(), pins_next: false };
+    let mut end = 0;
+    for (range, role) in verbatim::find(text) {
+        splitter.prose(&text[end..range.start]);
+        end = range.end;
+        splitter.push(&text[range], role);
+    }
+    splitter.prose(&text[end..]);
+    splitter.pieces
+}
+
+struct Splitter<'a> {
+    text: &'a str,
+    pieces: Vec<(Range<usize>, Role)>,
+    pins_next: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Space,
+    Ideograph,
+    Mark(Role),
+    Other,
+}
+
+impl Splitter<'_> {
+    fn prose(&mut self, prose: &str) {
+        for (run, class) in runs(prose, classify) {
+            match class {
+                Class::Space => {}
+                Class::Mark(role) => self.push(run, role),
+                Class::Ideograph if self.is_in_path(run) => self.push(run, Role::Pinned),
+                Class::Ideograph => self.ideographs(run),
+                Class::Other => self.spaced(run),
+            }
+        }
+    }
+
+    /// A word with the marks around it, or else something to pin whole.
+    fn spaced(&mut self, run: &str) {
+        static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^\pL[\pL\pM]*(?:['’-][\pL\pM]+)*$").expect("the pattern is valid")
+        });
+        let opened = run.trim_start_matches(OPENINGS).trim_start_matches("**");
+        let is_mark = |c| CLOSINGS.contains(&c) || STOPS.contains(&c);
+        let word =
+            opened.trim_end_matches(is_mark).trim_end_matches("**").trim_end_matches(is_mark);
+        if !PLAIN.is_match(word) || self.touches_code(run) {
+            let is_figure = run.ends_with(char::is_numeric);
+            return self.pin(run, if is_figure { Pin::WithNext } else { Pin::Alone });
+        }
+        self.push(&run[..run.len() - opened.len()], Role::Opening);
+        match pins::of_word(word) {
+            Some(pin) => self.pin(word, pin),
+            None => self.push(word, Role::Word),
+        }
+        for (marks, is_stop) in runs(&opened[word.len()..], |c| STOPS.contains(&c)) {
+            self.push(marks, if is_stop { Role::Stop } else { Role::Closing });
+        }
+    }
+
+    /// Each Han character is a word, and so is each run of one kind of kana.
+    fn ideographs(&mut self, run: &str) {
+        let mut end = 0;
+        for (range, pin) in pins::within(run) {
+            self.unpinned_ideographs(&run[end..range.start]);
+            end = range.end;
+            self.pin(&run[range], pin);
+        }
+        self.unpinned_ideographs(&run[end..]);
+    }
+
+    fn unpinned_ideographs(&mut self, run: &str) {
+        let script = |c| (matches!(c, 'ぁ'..='ゟ'), matches!(c, 'ァ'..='ヿ'));
+        for (part, (is_hiragana, is_katakana)) in runs(run, script) {
+            for word in part.split_inclusive(|_| !is_hiragana && !is_katakana) {
+                self.push(word, Role::Word);
+            }
+        }
+    }
+
+    /// As are the names in `/home/用户/报告.txt`.
+    fn is_in_path(&self, run: &str) -> bool {
+        let (before, after) = self.around(run);
+        let extension = after.strip_prefix('.').unwrap_or_default();
+        before.ends_with(['/', '\\', '_', '=', '#', '@'])
+            || after.starts_with(['/', '\\', '_'])
+            || extension.starts_with(|c: char| c.is_ascii_alphanumeric())
+    }
+
+    /// As `Vec` does in `Vec<T>`, where Markdown sees a tag.
+    fn touches_code(&self, run: &str) -> bool {
+        let (before, after) = self.around(run);
+        let is_code = |c: char| c.is_ascii_punctuation();
+        before.ends_with(is_code) || after.starts_with(is_code)
+    }
+
+    fn around(&self, run: &str) -> (&str, &str) {
+        let range = range_of(run, self.text);
+        (&self.text[..range.start], &self.text[range.end..])
+    }
+
+    fn pin(&mut self, part: &str, pin: Pin) {
+        self.push(part, Role::Pinned);
+        self.pins_next = pin == Pin::WithNext;
+    }
+
+    fn push(&mut self, part: &str, role: Role) {
+        if part.is_empty() {
+            return;
+        }
+        let is_reached = self.pins_next && role == Role::Word;
+        self.pins_next &= role == Role::Opening;
+        self.pieces.push((range_of(part, self.text), if is_reached { Role::Pinned } else { role }));
+    }
+}
+
+fn classify(c: char) -> Class {
+    match c {
+        _ if c.is_whitespace() => Class::Space,
+        _ if c.is_ascii() => Class::Other,
+        _ if is_ideographic(c) => Class::Ideograph,
+        _ if WIDE_OPENINGS.contains(c) => Class::Mark(Role::Opening),
+        _ if WIDE_CLOSINGS.contains(c) => Class::Mark(Role::Closing),
+        _ if WIDE_STOPS.contains(c) => Class::Mark(Role::Stop),
+        _ => Class::Other,
+    }
+}
+
+/// The longest runs of characters that are of one class.
+fn runs<C: PartialEq>(text: &str, class: impl Fn(char) -> C) -> impl Iterator<Item = (&str, C)> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let first = class(rest.chars().next()?);
+        let run;
+        (run, rest) = rest.split_at(rest.find(|c| class(c) != first).unwrap_or(rest.len()));
+        Some((run, first))
+    })
+}

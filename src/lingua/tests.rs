@@ -1,0 +1,187 @@
+//! What holds whatever the model says. Here its scores are noise; the real one is tested from Node.
+
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::*;
+
+const WINDOW: usize = 120;
+
+/// BERT's tokenizer, with a token for each character but the emoji.
+static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let letters = ('!'..='ӿ').chain('、'..='ヿ').chain('一'..='龥').chain('！'..='？');
+    let tokens = ["[UNK]", "[CLS]", "[SEP]"].map(String::from).into_iter();
+    let tokens = tokens.chain(letters.flat_map(|c| [format!("{c}"), format!("##{c}")]));
+    let tokenizer = json!({
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": true,
+            "handle_chinese_chars": true,
+            "lowercase": false,
+        },
+        "pre_tokenizer": { "type": "BertPreTokenizer" },
+        "model": {
+            "type": "WordPiece",
+            "vocab": tokens.zip(0..).collect::<std::collections::HashMap<_, u32>>(),
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        },
+    });
+    Vocabulary::new(tokenizer.to_string().parse().unwrap()).unwrap()
+});
+
+fn with_noise(text: &str, options: Options, seed: u64) -> Abridged {
+    let score = |ids: &Vec<u32>| {
+        assert!((1..=WINDOW).contains(&ids.len()), "a chunk of {} tokens", ids.len());
+        (0..ids.len()).map(|at| xxh3_64_with_seed(&at.to_le_bytes(), seed) as u16 as f32).collect()
+    };
+    let scores = |chunks: &[Vec<u32>]| Ok(chunks.iter().map(score).collect());
+    abridge(&[text], &options, &VOCABULARY, WINDOW, scores).unwrap().remove(0)
+}
+
+fn outcomes(text: &str) -> impl Iterator<Item = String> {
+    let options = Options { rate: 0.1, ..Options::default() };
+    (0..20).map(move |seed| with_noise(text, options, seed).text)
+}
+
+#[track_caller]
+fn assert_always_kept(text: &str, parts: &[&str]) {
+    for outcome in outcomes(text) {
+        assert!(outcome.len() < text.len(), "nothing of {text:?} was dropped");
+        for part in parts {
+            assert!(outcome.contains(part), "{outcome:?} lacks {part:?}");
+        }
+    }
+}
+
+#[test]
+fn negations_connectives_and_figures_stay() {
+    assert_always_kept(
+        "Do not delete src/a_b.rs or pay 1,250.50; 不要删除",
+        &["not delete", " or ", "src/a_b.rs", "1,250.50", "不要"],
+    );
+    assert_always_kept(
+        "We really shouldn’t retry unless it has waited for 30 seconds, or for two whole hours.",
+        &["shouldn’t retry", "unless", "30 seconds", "two whole"],
+    );
+    assert_always_kept("Bitte lösche die Datei nicht heute", &["nicht heute"]);
+    assert_always_kept("Пожалуйста, не удаляйте этот старый каталог", &["не удаляйте"]);
+    assert_always_kept("そのファイルは絶対に削除しないでください", &["ない"]);
+}
+
+#[test]
+fn what_is_not_a_plain_word_stays_whole() {
+    let names = "https://example.org/a?b=c&d=(e) --dry-run -rf parseRow() RETRY_LIMIT .env left-pad \
+                 C:\\Users\\me ~/notes a@example.org #412 $HOME *.rs Vec<T> -5°C 3/4 v2 ❌ != x \
+                 https://zh.wikipedia.org/wiki/北京 /home/用户/报告.txt";
+    let spaced = ["`git push origin main`", "\"/srv/my old files/a\"", "[the guide](a.md)"];
+    for name in names.split(' ').chain(spaced) {
+        assert_always_kept(&format!("Then please look at {name} when you have the time."), &[name]);
+    }
+}
+
+#[test]
+fn code_and_tables_stay_byte_for_byte() {
+    for block in [
+        "```py\nfor a in b:  \n\n\tpass the thing\n```",
+        "~~~\r\nsome plain words\r\n~~~",
+        "    indented plain words\n    and more of them",
+        "| the name | the use |\n|--|--|\n| some words | more words |",
+        "def main():\n  pass\n  yield from things",
+        "let total = price times count",
+        "$ make clean all",
+        "{\"note\": \"all of these words\"}",
+        "server:\n  name: the main one",
+    ] {
+        let text = format!("Here is what we have so far\n\n{block}\n\nIt seems to be working");
+        assert_always_kept(&text, &[block]);
+    }
+    assert_always_kept("\u{feff}```\nsome plain words\n```\nIt is done now", &["some plain words"]);
+}
+
+#[test]
+fn neighbours_never_join_into_something_new() {
+    for outcome in outcomes("版本1，2，还有很多的A然后B") {
+        assert!(!["12", "2A", "AB", " "].iter().any(|new| outcome.contains(new)), "{outcome}");
+    }
+    for outcome in outcomes("You can remove build/cache for now. Take 5, as we said.") {
+        assert!(!outcome.contains("cache.") && !outcome.contains(".."), "{outcome}");
+    }
+}
+
+#[test]
+fn sentences_and_lines_stay_apart() {
+    for outcome in outcomes("It is not safe to do. It is never done so\r\n\r\n  - we need 5 GB\r\n")
+    {
+        assert!(outcome.contains(". ") && outcome.contains("\r\n\r\n  - "), "{outcome:?}");
+        assert!(outcome.ends_with("5 GB\r\n"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn the_rate_is_a_share_of_the_prose() {
+    let prose = "the quick brown fox jumps over the lazy dog while we watch ".repeat(40);
+    let code = format!("\n```\n{}```\n", "let a = 1;\n".repeat(400));
+    for rate in [0.3, 0.5, 0.8] {
+        let kept = with_noise(&format!("{prose}{code}"), Options { rate, ..Options::default() }, 1);
+        let kept = count_tokens(kept.text.strip_suffix(&code).unwrap());
+        let share = kept as f64 / count_tokens(&prose) as f64;
+        assert!((share - rate).abs() < 0.05, "{share} for {rate}");
+    }
+}
+
+#[test]
+fn bad_requests_are_refused_before_the_model_is_needed() {
+    let error = |model: &str, text: &str, rate| {
+        let options = Options { rate, ..Options::default() };
+        compress(model, text, &options, &CancellationToken::new()).unwrap_err().to_string()
+    };
+    for rate in [0.0, -1.0, 50.0, f64::NAN] {
+        assert!(error("a/b", "text", rate).contains("above 0 and at most 1"));
+    }
+    assert!(error("a/b", &"a".repeat(MAX_TEXT_BYTES + 1), 0.5).contains("limit of 2 MB"));
+    assert!(error("a/b", "text", 0.5).ends_with("tokenranger compress --download --model a/b"));
+    assert!(error("./missing", "text", 0.5).contains("neither a folder nor a hub name"));
+    assert!(error("src", "text", 0.5).contains("has no config.json"));
+    assert_eq!(state("a/b"), State::NotInstalled);
+}
+
+const TEXT: &str = "([a-z]{1,9} |[ \t\r\n\u{a0}]{1,2}|not |[0-9.,;:!?()'\"*/_|<>#\\[\\]-]|`{1,3}\
+                    |[不删除文件ないカナ，。（—…]|[é한🙂\u{301}\u{0}\u{feff}\u{200b}]|a{120}){0,90}";
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(20),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_result_is_spans_of_the_source(text in TEXT, rate in 0.01..1.0, seed: u64) {
+        let result = with_noise(&text, Options { rate, ..Options::default() }, seed);
+        prop_assert!(result.spans.is_sorted_by(|a, b| a.end < b.start));
+        let joined: String = result.spans.iter().map(|span| &text[span.clone()]).collect();
+        prop_assert_eq!(&joined, &result.text);
+        prop_assert_eq!(joined.contains(char::is_alphanumeric), text.contains(char::is_alphanumeric));
+
+        let numbers = |text: &str| {
+            let runs = text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
+            runs.map(String::from).collect::<Vec<_>>()
+        };
+        prop_assert_eq!(numbers(&joined), numbers(&text));
+    }
+
+    #[test]
+    fn without_protection_only_spaces_are_added(text in TEXT, rate in 0.01..1.0, seed: u64) {
+        let result = with_noise(&text, Options { rate, protect: false, ..Options::default() }, seed);
+        let joined: String = result.spans.iter().map(|span| &text[span.clone()]).collect();
+        prop_assert_eq!(joined.replace(' ', ""), result.text.replace(' ', ""));
+        prop_assert!(result.text.len() <= text.len());
+    }
+}
