@@ -6,24 +6,15 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { ROOT, temporaryDir } from "./package.js";
+import { PATIENCE_MS, until } from "./until.js";
 
-const PATIENCE_MS = 120_000;
+export { until };
 
 // The client would otherwise keep its own state in the user's OpenClaw folder.
 process.env.OPENCLAW_STATE_DIR = temporaryDir();
 const { GatewayClient } = await import("openclaw/plugin-sdk/gateway-runtime");
-
-/** Polls until `probe` gives something, and returns that. */
-export async function until(what, probe) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
-    const value = await probe();
-    if (value) return value;
-  }
-  throw new Error(`gave up waiting for ${what}`);
-}
 
 async function freePort() {
   const server = createServer();
