@@ -5,6 +5,7 @@
 //! [`Health`] and the caller sends its own text.
 
 mod accounts;
+mod background;
 mod comparisons;
 mod folding;
 mod health;
@@ -29,6 +30,7 @@ use crate::recall::{RecallRequest, recall};
 use crate::reduce::ToolOutput;
 use crate::settings::Settings;
 use accounts::Accounts;
+pub use background::Background;
 pub use comparisons::{Comparison, Comparisons, SideBySide};
 use health::Monitor;
 pub use health::{Fault, Health};
@@ -40,7 +42,7 @@ const ARCHIVE_FILE: &str = "archive.sqlite";
 const SESSIONS_TRACKED: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// One of the host's sessions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
     /// Stays the same across `/new`, and changes with a rewind.
     pub id: String,

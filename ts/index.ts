@@ -1,7 +1,7 @@
-// The Node API. It needs no OpenClaw, keeps no state and writes nothing.
+// The Node API. It needs no OpenClaw, and writes nothing.
 
 import type { Settings } from "../native/settings.js";
-import { addon, type Native, toJson } from "./addon.js";
+import { addon, type Native, toJson, withSignal } from "./addon.js";
 
 export * from "./api/hardware.js";
 export * from "./api/harness.js";
@@ -19,6 +19,12 @@ export interface Compressed<Message> {
   strategy: string;
   /** Why the strategy that was asked for was not the one used. */
   fallbackReason?: string;
+}
+
+/** The settings, and what applies to one call. */
+export interface CompressOptions extends Settings {
+  /** Stops the model. The model-free result then comes back, with a `fallbackReason`. */
+  signal?: AbortSignal;
 }
 
 /** What a tool printed. */
@@ -44,10 +50,13 @@ export type Reduced = Native.Reduced;
 /** Folds the old turns of a conversation in OpenClaw's, OpenAI's or Anthropic's form. */
 export async function compress<Message>(
   messages: readonly Message[],
-  options: Settings = {},
+  { signal, ...settings }: CompressOptions = {},
 ): Promise<Compressed<Message>> {
   if (!Array.isArray(messages)) throw new TypeError("compress() takes an array of messages");
-  return JSON.parse(await addon().compress(toJson(messages), toJson(options)));
+  const json = await withSignal(signal, (cancellation) =>
+    addon().compress(toJson(messages), toJson(settings), cancellation),
+  );
+  return JSON.parse(json);
 }
 
 /** Cuts a tool's output down to what matters. Each gap is marked with its size. */

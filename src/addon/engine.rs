@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use napi::bindgen_prelude::within_runtime_if_available;
 use napi_derive::napi;
 
 use super::off_the_loop;
@@ -9,12 +10,13 @@ use super::values::{
     ArchiveInfo, Assembly, Call, CommittedTurn, Conversation, Health, RecallRequest, Session,
     ToolOutput, Turn,
 };
-use crate::{Fault, Settings};
+use crate::{Background, Fault, Settings};
 
 /// Compresses the conversations of one host. Times are milliseconds since the Unix epoch.
 #[napi]
 pub struct Engine {
     pub(super) inner: Arc<crate::Engine>,
+    background: Background,
 }
 
 #[napi]
@@ -22,9 +24,8 @@ impl Engine {
     /// Keeps its archive in `dir`, and opens nothing until it is used.
     #[napi(constructor, catch_unwind)]
     pub fn new(dir: String, settings_json: String) -> napi::Result<Self> {
-        Ok(Self {
-            inner: Arc::new(crate::Engine::new(dir.into(), Settings::from_json(&settings_json)?)),
-        })
+        let inner = Arc::new(crate::Engine::new(dir.into(), Settings::from_json(&settings_json)?));
+        Ok(Self { background: Background::new(Arc::clone(&inner)), inner })
     }
 
     /// Uses these settings from the next call on.
@@ -32,6 +33,15 @@ impl Engine {
     pub fn configure(&self, settings_json: String) -> napi::Result<()> {
         self.inner.configure(Settings::from_json(&settings_json)?);
         Ok(())
+    }
+
+    /// Starts a turn's background work, and returns at once.
+    #[napi(catch_unwind)]
+    pub fn prepare(&self, session_key: String, provider: Option<String>, base_url: Option<String>) {
+        within_runtime_if_available(|| {
+            let provider = provider.unwrap_or_default();
+            self.background.turn_began(&session_key, &provider, base_url.as_deref());
+        });
     }
 
     /// The positions of the messages that `assemble` needs in full.
@@ -48,13 +58,16 @@ impl Engine {
         Ok(self.run(move |engine| engine.assemble(&session.into(), &turn.into())).await?.into())
     }
 
-    /// Archives a finished turn.
+    /// Archives a finished turn, and has it summarised in the background.
     #[napi]
     pub async fn commit(&self, session: Session, turn: CommittedTurn) -> napi::Result<()> {
-        self.run(move |engine| {
-            engine.commit(&session.into(), &turn.stamps, &turn.messages, turn.now)
-        })
-        .await
+        let session = crate::Session::from(session);
+        let ended = session.clone();
+        let committed = self
+            .run(move |engine| engine.commit(&session, &turn.stamps, &turn.messages, turn.now))
+            .await;
+        self.background.turn_ended(&ended);
+        committed
     }
 
     /// Archives a masked tool result and gives its shorter text, or null to leave it.

@@ -18,10 +18,13 @@ use std::path::PathBuf;
 
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 
 use crate::meter::Encoding;
 use crate::reduce::Rules;
-use crate::{Error, Settings};
+use crate::{Compressed, Error, Settings, Transcript};
+use cancellation::Cancellation;
 use values::{Health, Reduced, ToolOutput};
 
 /// The exact number of tokens in the text.
@@ -44,14 +47,18 @@ pub fn resolve_settings(settings_json: String) -> napi::Result<String> {
 
 /// Compresses a JSON array of messages.
 #[napi]
-pub async fn compress(messages_json: String, settings_json: String) -> napi::Result<String> {
-    off_the_loop(move || compress_bytes(messages_json.as_bytes(), &settings_json)).await
+pub async fn compress(
+    messages_json: String,
+    settings_json: String,
+    cancellation: &Cancellation,
+) -> napi::Result<String> {
+    compress_bytes(messages_json, settings_json, cancellation.token()).await
 }
 
 /// Compresses the bytes of a JSON or JSON Lines file.
 #[napi]
 pub async fn compress_transcript(bytes: Buffer, settings_json: String) -> napi::Result<String> {
-    off_the_loop(move || compress_bytes(&bytes, &settings_json)).await
+    compress_bytes(bytes, settings_json, CancellationToken::new()).await
 }
 
 /// Reduces one tool result, with no archive.
@@ -82,12 +89,30 @@ pub fn read_health(dir: String) -> Option<Health> {
     crate::Health::read(dir.as_ref()).map(Health::from)
 }
 
-fn compress_bytes(bytes: &[u8], settings_json: &str) -> crate::Result<String> {
-    let settings = Settings::from_json(settings_json)?;
-    to_json(&crate::compress(crate::read_transcript(bytes)?, &settings))
+async fn compress_bytes(
+    bytes: impl AsRef<[u8]> + Send + 'static,
+    settings_json: String,
+    cancellation: CancellationToken,
+) -> napi::Result<String> {
+    #[derive(Serialize)]
+    struct Answer {
+        #[serde(flatten)]
+        compressed: Compressed,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    }
+
+    let settings = Settings::from_json(&settings_json)?;
+    let (note, messages) = off_the_loop(move || {
+        let transcript = Transcript::read(bytes.as_ref())?;
+        Ok((transcript.cut_off.map(|cut_off| cut_off.to_string()), transcript.into_messages()?))
+    })
+    .await?;
+    let compressed = crate::compress_with_model(messages, settings, &cancellation).await?;
+    off_the_loop(move || to_json(&Answer { compressed, note })).await
 }
 
-fn to_json(value: &impl serde::Serialize) -> crate::Result<String> {
+fn to_json(value: &impl Serialize) -> crate::Result<String> {
     Ok(serde_json::to_string(value)?)
 }
 

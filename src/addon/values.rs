@@ -229,6 +229,10 @@ pub struct Health {
     pub folds: u32,
     pub reductions: u32,
     pub recalls: u32,
+    pub summaries: u32,
+    pub summaries_used: u32,
+    pub rejections: HashMap<String, u32>,
+    pub model_failure: Option<Fault>,
     pub skips: HashMap<String, u32>,
     pub faults: u32,
     pub last_fault: Option<Fault>,
@@ -246,11 +250,17 @@ impl From<crate::Health> for Health {
             recalls: health.recalls,
             skips: health.skips.into_iter().collect(),
             faults: health.faults,
-            last_fault: health.last_fault.map(|crate::Fault { at, stage, cause }| Fault {
-                at,
-                stage,
-                cause,
-            }),
+            last_fault: health.last_fault.map(Fault::from),
+            summaries: health.summaries,
+            summaries_used: health.summaries_used,
+            rejections: health.rejections.into_iter().collect(),
+            model_failure: health.model_failure.map(Fault::from),
         }
+    }
+}
+
+impl From<crate::Fault> for Fault {
+    fn from(crate::Fault { at, stage, cause }: crate::Fault) -> Self {
+        Self { at, stage, cause }
     }
 }

@@ -9,6 +9,7 @@ mod messages;
 mod originals;
 mod results;
 mod retention;
+mod summaries;
 
 use std::path::Path;
 
@@ -22,7 +23,7 @@ pub(crate) use originals::{Lookup, Original};
 pub(crate) use results::NewResult;
 pub(crate) use retention::Retention;
 
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("summaries.sql")];
 
 /// One open archive.
 pub(crate) struct Archive {

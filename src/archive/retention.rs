@@ -73,6 +73,7 @@ impl Archive {
             "UPDATE messages SET original = NULL WHERE conversation = ?",
             "UPDATE results SET original = NULL, shown = NULL WHERE conversation = ?",
             "DELETE FROM folds WHERE conversation = ?",
+            "DELETE FROM summaries WHERE conversation = ?",
             "UPDATE conversations SET expired = 1 WHERE id = ?",
         ] {
             transaction.execute(sql, [id.0])?;

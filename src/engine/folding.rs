@@ -8,7 +8,8 @@ use super::{Assembly, Engine, Session, Turn};
 use crate::archive::LastCall;
 use crate::conversation::Role;
 use crate::error::Result;
-use crate::fold::{self, Brief, CachePrices, Fold, Model, Planner, Record, Situation};
+use crate::fold::{self, Brief, CachePrices, Fold, Model, Planner, Record, Situation, Summaries};
+use crate::inference;
 
 impl Engine {
     /// The standing view of `history`, or a new fold of it if that pays. With no `last_call`,
@@ -42,15 +43,23 @@ impl Engine {
 
         let is_worth_trying = fold::is_long_enough(history, self.settings().min_prompt_length)
             && (is_stale || planner.may_pay());
+        let no_summaries = Summaries::default();
+        let has_model = inference::is_chosen(&self.settings());
+        let brief = Brief {
+            prompt: &turn.prompt,
+            bound: fold::digest_bound(budget),
+            recallable: true,
+            summaries: if has_model { memory.summaries() } else { &no_summaries },
+        };
         if is_worth_trying
-            && let Some(fold) =
-                fold_with(&memory.slid_out_of(store, history)?, history, turn, budget)
+            && let Some(fold) = fold_with(&memory.slid_out_of(store, history)?, history, brief)
             && let Some(folded) = fold.apply(history)
             && planner.pays(folded.tokens)
         {
+            let summarised = fold.summarised as u32;
             memory.save_fold(store, fold)?;
             tracing::info!(tokens_before, tokens_after = folded.tokens, cache_is_warm, "folded");
-            self.monitor.update(|health| health.folds += 1);
+            self.monitor.update(|health| health.note_fold(summarised));
             self.accounts.note_fold(
                 session,
                 turn,
@@ -75,18 +84,12 @@ impl Engine {
     }
 }
 
-fn fold_with(
-    earlier: &[Arc<Record>],
-    history: &[Arc<Record>],
-    turn: &Turn,
-    budget: Option<usize>,
-) -> Option<Fold> {
-    let mut bound = fold::digest_bound(budget);
+fn fold_with(earlier: &[Arc<Record>], history: &[Arc<Record>], mut brief: Brief) -> Option<Fold> {
     if !earlier.is_empty() {
         // The view must be smaller than the host's, although it tells of more.
-        bound = bound.min(fold::tokens_of(history) / 2);
+        brief.bound = brief.bound.min(fold::tokens_of(history) / 2);
     }
-    Fold::new(earlier, history, &Brief { prompt: &turn.prompt, bound, recallable: true })
+    Fold::new(earlier, history, &brief)
 }
 
 pub(super) fn latest_call_at(history: &[Arc<Record>]) -> Option<i64> {

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::database::create_private_folder;
+use crate::summarize::Rejection;
 
 const FILE: &str = "health.json";
 
@@ -32,6 +33,14 @@ pub struct Health {
     pub reductions: u32,
     /// Calls of the recall tool.
     pub recalls: u32,
+    /// Summaries that a model made and that passed the checks.
+    pub summaries: u32,
+    /// Turns that the latest fold tells by a summary.
+    pub summaries_used: u32,
+    /// Summaries that failed a check, by reason.
+    pub rejections: BTreeMap<String, u32>,
+    /// Why the model did not answer, unless it has since. The rules' digest serves meanwhile.
+    pub model_failure: Option<Fault>,
     /// How often something was left whole, by reason.
     pub skips: BTreeMap<String, u32>,
     /// Failures, after each of which the original text was sent.
@@ -60,6 +69,19 @@ impl Health {
     pub(super) fn note_turn(&mut self, now: i64) {
         self.turns += 1;
         self.last_turn_at = Some(now);
+    }
+
+    pub(super) fn note_fold(&mut self, summaries_used: u32) {
+        self.folds += 1;
+        self.summaries_used = summaries_used;
+    }
+
+    pub(super) fn note_summary(&mut self, rejection: Option<Rejection>) {
+        self.model_failure = None;
+        match rejection {
+            Some(reason) => *self.rejections.entry(reason.to_string()).or_default() += 1,
+            None => self.summaries += 1,
+        }
     }
 }
 

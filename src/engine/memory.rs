@@ -10,12 +10,15 @@ use super::store::Store;
 use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
 use crate::conversation::{Message, Role};
 use crate::error::{Error, Result};
-use crate::fold::{Fold, Record, preamble_length};
+use crate::fold::{Fold, Record, Source, Summaries, Summary, preamble_length, turns};
 
 pub(super) struct Memory {
     pub id: ConversationId,
     fold: Option<Fold>,
     messages: FxHashMap<Identity, Known>,
+    summaries: Summaries,
+    /// The turns that a model has been asked about, by their last messages' numbers.
+    asked: FxHashSet<u32>,
 }
 
 struct Known {
@@ -59,7 +62,10 @@ impl Memory {
                 json.map(|json| Arc::new(Record::new(stored.number, Message::read(&json))));
             messages.insert(stored.identity, Known { record, rewound: stored.rewound });
         }
-        Ok(Self { id, fold, messages })
+        let outcomes = store.archive()?.summaries(id)?;
+        let asked = outcomes.iter().map(|(number, _)| *number).collect();
+        let accepted = outcomes.into_iter().filter_map(|(number, made)| Some((number, made?)));
+        Ok(Self { id, fold, messages, summaries: accepted.collect(), asked })
     }
 
     /// Whether the message's text is archived.
@@ -157,6 +163,32 @@ impl Memory {
             store.archive()?.forget_fold(self.id)?;
         }
         Ok(self.fold.take().is_some())
+    }
+
+    pub fn summaries(&self) -> &Summaries {
+        &self.summaries
+    }
+
+    /// The last of the `latest` turns that is worth a summary, and that no model has been asked about.
+    pub fn turn_to_summarise(&self, latest: usize) -> Option<Source> {
+        let history = self.standing_before(u32::MAX);
+        let is_new = |turn: &&[Arc<Record>]| {
+            turn.last().is_some_and(|last| !self.asked.contains(&last.number))
+        };
+        turns(&history).rev().take(latest).filter(is_new).find_map(Source::of)
+    }
+
+    /// `None` records that the summary was rejected.
+    pub fn save_summary(
+        &mut self,
+        store: &Store,
+        number: u32,
+        summary: Option<Summary>,
+    ) -> Result<()> {
+        store.archive()?.save_summary(self.id, number, summary.as_ref())?;
+        self.asked.insert(number);
+        self.summaries.extend(summary.map(|summary| (number, summary)));
+        Ok(())
     }
 
     /// The lowest number that `history` accounts for. A summary stays as the rest slides past it.

@@ -16,6 +16,7 @@ use crate::conversation::{Message, Part, Role, View};
 use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
 pub(crate) use digest::{Brief, Fact, Word, content_words, is_digest, is_written, sets_a_rule};
+pub(crate) use digest::{Source, Summaries, Summary};
 pub(crate) use planner::{Planner, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
 
@@ -51,6 +52,9 @@ pub(crate) struct Fold {
     /// Its indexes are into `numbers`.
     view: View,
     tokens: usize,
+    /// How many turns it tells by a model's summary, which matters only when it is made.
+    #[serde(skip)]
+    pub summarised: usize,
 }
 
 /// A history as it is sent under a [`Fold`].
@@ -71,7 +75,8 @@ impl Fold {
         let runs = layout::foldable_runs(&all, preamble.len() + earlier.len());
         let first_run = runs.first()?;
         let covered = &all[..=all.iter().rposition(|record| record.message.role != Role::User)?];
-        let mut digests = runs.iter().zip(digest::write(&all, &runs, brief)).peekable();
+        let digest::Digests { texts, summarised } = digest::write(&all, &runs, brief);
+        let mut digests = runs.iter().zip(texts).peekable();
         let mut view = View::new();
         for (index, Record { message, .. }) in covered.iter().map(Arc::as_ref).enumerate() {
             if !message.role.is_foldable() {
@@ -87,7 +92,7 @@ impl Fold {
             Part::Digest { text, .. } => estimate_tokens(text),
         };
         let numbers = covered.iter().map(|record| record.number).collect();
-        Some(Self { numbers, tokens: view.iter().map(size).sum(), view })
+        Some(Self { numbers, tokens: view.iter().map(size).sum(), view, summarised })
     }
 
     /// The view of `history`, which may have lost folded messages from its start. `None` if it

@@ -8,6 +8,7 @@ import { cacheRetention } from "../host/cache-retention.js";
 import { loadSdk } from "../host/sdk.js";
 import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
+import { startBackgroundWork } from "./background.js";
 import {
   borrowedView,
   estimateTokens,
@@ -89,6 +90,8 @@ async function chooseView(
     return measured((mayBorrow && borrowedView(messages)) || messages);
   }
 
+  const provider = params.runtimeSettings?.model.provider ?? undefined;
+  startBackgroundWork(runtime, keyOf(params), provider, config);
   const paused = runtime.isOff(params);
   const planned = await runtime.attempt("assemble", params, (turn) =>
     planView(turn, params, config, paused),

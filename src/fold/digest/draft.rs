@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Fact;
 use super::lead::lead;
-use super::note::Kind;
+use super::note::{Excerpt, Kind, Note};
 use super::timeline::Entry;
 use crate::names::names;
 
@@ -15,11 +15,24 @@ use crate::names::names;
 const TALK_SHARE: f32 = 0.55;
 
 /// What is shown of one entry.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Pick<'a> {
     /// For each of its excerpts, whether it is shown.
     pub excerpts: Vec<bool>,
     pub names: Vec<&'a str>,
+    /// A model's shorter telling of the turn that the entry closes, and what to call it.
+    pub retelling: Option<(&'static str, &'a str)>,
+}
+
+impl Pick<'_> {
+    /// The note's heading alone.
+    pub fn empty(note: &Note) -> Self {
+        Self { excerpts: vec![false; note.excerpts.len()], names: Vec::new(), retelling: None }
+    }
+
+    pub fn shown<'n>(&self, note: &'n Note) -> impl Iterator<Item = &'n Excerpt> {
+        note.excerpts.iter().zip(&self.excerpts).filter_map(|(text, shown)| shown.then_some(text))
+    }
 }
 
 pub(super) struct Draft<'t, 'a> {
@@ -99,8 +112,7 @@ impl<'t, 'a> Draft<'t, 'a> {
             self.told.extend(telling(entry));
             self.shown.extend(names(&note.label).map(Fact::of_name));
         }
-        let empty = || Pick { excerpts: vec![false; note.excerpts.len()], names: Vec::new() };
-        let pick = self.picks[at].get_or_insert_with(empty);
+        let pick = self.picks[at].get_or_insert_with(|| Pick::empty(note));
         excerpts.iter().for_each(|&index| pick.excerpts[index] = true);
         self.mark_shown(entry, excerpts);
         true

@@ -2,8 +2,9 @@
 //!
 //! Each message is studied once into [`Note`]s (`speech`, `tools`). A fold then finds what later
 //! work has superseded (`timeline`), prices what is left by how likely it is to be needed
-//! (`worth`), takes the best that fits (`select`, `outline`) and prints it (`render`). Only spans of the
-//! originals are chosen, so no stage can invent a line.
+//! (`worth`), takes the best that fits (`select`, `outline`) and prints it (`render`). Only spans of
+//! the originals are chosen, so no stage can invent a line. The one other text is a model's
+//! [`Summary`], which is labelled as that (`substitute`).
 
 mod authored;
 mod draft;
@@ -17,6 +18,8 @@ mod paths;
 mod render;
 mod select;
 mod speech;
+mod substitute;
+mod summary;
 mod timeline;
 mod tools;
 mod worth;
@@ -27,11 +30,13 @@ use std::sync::Arc;
 use super::Record;
 use crate::conversation::Role;
 use crate::meter::estimate_tokens;
+use draft::Pick;
 pub(crate) use facts::{Fact, Word, content_words};
 pub(super) use note::Note;
 use paths::Root;
 pub(crate) use render::is_digest;
 pub(crate) use speech::{is_written, sets_a_rule};
+pub(crate) use summary::{Source, Summaries, Summary};
 use timeline::Timeline;
 use worth::Worth;
 
@@ -43,35 +48,54 @@ pub(crate) struct Brief<'a> {
     pub bound: usize,
     /// Whether the reader can recall what the tags refer to.
     pub recallable: bool,
+    /// The summaries that are ready.
+    pub summaries: &'a Summaries,
 }
 
-/// One digest for each run of `history`. Messages outside the runs stay in view, and only inform.
-pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brief) -> Vec<String> {
+/// One digest for each run of a history.
+pub(super) struct Digests {
+    pub texts: Vec<String>,
+    /// How many turns they tell by a summary.
+    pub summarised: usize,
+}
+
+impl Digests {
+    fn tokens(&self) -> usize {
+        self.texts.iter().map(|text| estimate_tokens(text)).sum()
+    }
+}
+
+/// Messages outside the runs stay in view, and only inform.
+pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brief) -> Digests {
     let timeline = Timeline::new(history, runs);
     let worth = Worth::new(&timeline, brief.prompt);
     let root = Root::of(&timeline);
     let first_at = |position| timeline.entries.partition_point(|entry| entry.position < position);
-    let write_in = |room: usize| -> Vec<String> {
-        let picks = select::select(&timeline, &worth, room);
+    let print = |picks: &[Option<Pick>], summarised| {
         let digest = |run: &Range<usize>| {
             let in_run = first_at(run.start)..first_at(run.end);
             let shown = in_run.filter_map(|at| Some((&timeline.entries[at], picks[at].as_ref()?)));
             render::digest(shown, &root, brief.recallable)
         };
-        runs.iter().map(digest).collect()
+        Digests { texts: runs.iter().map(digest).collect(), summarised }
     };
 
     // The frame, the dates and the gap marks are known only once it is printed. A tenth is
     // nearly always enough for them.
     let mut room = brief.bound * 9 / 10;
-    loop {
-        let digests = write_in(room);
-        let tokens: usize = digests.iter().map(|digest| estimate_tokens(digest)).sum();
+    let (mut picks, by_rules) = loop {
+        let picks = select::select(&timeline, &worth, room);
+        let digests = print(&picks, 0);
+        let tokens = digests.tokens();
         if tokens <= brief.bound || room == 0 {
-            return digests;
+            break (picks, digests);
         }
         room = room * brief.bound / tokens * 9 / 10;
-    }
+    };
+
+    let summarised = substitute::substitute(&timeline.entries, &mut picks, brief.summaries, &worth);
+    let with_summaries = (summarised > 0).then(|| print(&picks, summarised));
+    with_summaries.filter(|digests| digests.tokens() <= by_rules.tokens()).unwrap_or(by_rules)
 }
 
 /// Each message's notes, which are made on first use.

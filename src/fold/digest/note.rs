@@ -183,6 +183,10 @@ impl Note {
         &self.text[self.excerpts[index].span.clone()]
     }
 
+    pub(super) fn is_the_agents_speech(&self) -> bool {
+        matches!(self.kind, Kind::Remark | Kind::Answer)
+    }
+
     pub(super) fn is_failure(&self) -> bool {
         matches!(self.kind, Kind::Call { failed: true, .. }) || self.first_error().is_some()
     }

@@ -59,9 +59,11 @@ fn body(entry: &Entry, pick: &Pick, root: &Root) -> String {
     if entry.is_superseded && matches!(note.kind, Kind::Call { failed: true, .. }) {
         text.push_str(" (tried again later)");
     }
+    if let Some((label, retelling)) = pick.retelling {
+        let _ = write!(text, " ({label}: {retelling})");
+    }
     let mut end = None;
-    let shown = note.excerpts.iter().zip(&pick.excerpts).filter(|(_, shown)| **shown);
-    for (excerpt, _) in shown {
+    for excerpt in pick.shown(note) {
         let skipped = &note.text[end.unwrap_or(0)..excerpt.span.start];
         let is_inline = is_speech(note) && excerpt.form == Form::Prose;
         let space = if is_inline { " " } else { "\n" };

@@ -19,9 +19,14 @@ const NAME_USED: f32 = 60.0;
 
 const RELAYED_WORDS: f32 = 50.0;
 
+/// A sentence that shares a name or three words with the prompt gains more than this.
+const IN_FOCUS: f32 = 1.4;
+
+#[derive(Default)]
 pub(super) struct Worth {
     excerpts: FxHashMap<Fact, f32>,
     names: FxHashMap<Fact, f32>,
+    in_focus: FxHashSet<Fact>,
 }
 
 impl Worth {
@@ -30,7 +35,7 @@ impl Worth {
         let information = Information::new(timeline);
         let focus = Focus::new(timeline, prompt, &information);
 
-        let mut worth = Self { excerpts: FxHashMap::default(), names: FxHashMap::default() };
+        let mut worth = Self::default();
         let mut counted = FxHashSet::default();
         for entry in &timeline.entries {
             let note = entry.note;
@@ -42,8 +47,12 @@ impl Worth {
                     Form::Prose => prose_rate(entry, index) * information.of(note, excerpt),
                     Form::Output(severity) => output_rate(entry, index, severity),
                 };
+                let emphasis = focus.on_excerpt(note, excerpt);
+                if excerpt.form == Form::Prose && emphasis > IN_FOCUS {
+                    worth.in_focus.insert(excerpt.fact);
+                }
                 let best = worth.excerpts.entry(excerpt.fact).or_default();
-                *best = best.max(rate * focus.on_excerpt(note, excerpt) * excerpt.tokens as f32);
+                *best = best.max(rate * emphasis * excerpt.tokens as f32);
             }
 
             counted.clear();
@@ -61,6 +70,11 @@ impl Worth {
 
     pub fn of_excerpt(&self, fact: Fact) -> f32 {
         self.excerpts.get(&fact).copied().unwrap_or_default()
+    }
+
+    /// Whether the coming turn is likely to be about that sentence.
+    pub fn is_in_focus(&self, fact: Fact) -> bool {
+        self.in_focus.contains(&fact)
     }
 
     pub fn of_name(&self, fact: Fact) -> f32 {

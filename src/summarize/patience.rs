@@ -1,0 +1,62 @@
+//! How long to wait for a model, which depends on what else needs the machine.
+
+use std::time::Duration;
+
+use url::{Host, Url};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT_BESIDE_LOCAL_CHAT: Duration = Duration::from_secs(30);
+const TIMEOUT_ON_CPU: Duration = Duration::from_secs(60);
+const TIMEOUT_PER_CHARACTER: Duration = Duration::from_millis(5);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Words by which hosts name the servers that people run for themselves.
+const LOCAL_SERVERS: [&str; 7] =
+    ["ollama", "lmstudio", "llamacpp", "vllm", "sglang", "mlx", "local"];
+
+/// Whether a chat model at that provider, and address if known, runs on the user's own hardware.
+pub(crate) fn is_local(provider: &str, base_url: Option<&str>) -> bool {
+    let name = provider.to_lowercase().replace(['-', '_', '.'], "");
+    let is_loopback = |url: Url| match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    (LOCAL_SERVERS.iter().any(|server| name.contains(server)) && !name.contains("cloud"))
+        || base_url.and_then(|url| Url::parse(url).ok()).is_some_and(is_loopback)
+}
+
+pub(super) fn default_timeout(chars: usize, is_on_cpu: bool, chat_is_local: bool) -> Duration {
+    if is_on_cpu {
+        let reading = TIMEOUT_PER_CHARACTER * u32::try_from(chars).unwrap_or(u32::MAX);
+        LONGEST_TIMEOUT.min(TIMEOUT_ON_CPU + reading)
+    } else if chat_is_local {
+        TIMEOUT_BESIDE_LOCAL_CHAT
+    } else {
+        TIMEOUT
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_wait_depends_on_where_the_models_run() {
+        let seconds = |chars, cpu, local| default_timeout(chars, cpu, local).as_secs();
+        assert_eq!(seconds(2_000, false, false), 10);
+        assert_eq!(seconds(2_000, false, true), 30);
+        assert_eq!(seconds(2_000, true, true), 70);
+        assert_eq!(seconds(usize::MAX, true, false), 120);
+    }
+
+    #[test]
+    fn a_chat_model_is_local_by_its_provider_or_its_address() {
+        assert!(is_local("ollama", None));
+        assert!(is_local("LM-Studio", Some("http://192.168.1.9:1234")));
+        assert!(is_local("mine", Some("http://[::1]:8080/v1")));
+        assert!(is_local("mine", Some("http://localhost:8080/v1")));
+        assert!(!is_local("ollama-cloud", None));
+        assert!(!is_local("anthropic", Some("https://localhost.example.com")));
+    }
+}
