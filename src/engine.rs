@@ -238,6 +238,6 @@ impl Engine {
 }
 
 /// The panic's message is left out, as it may quote the conversation.
-fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Internal("a panic".into())))
 }

@@ -37,7 +37,11 @@ const KEYS = [
   "SLACK_TEAM_ID",
 ];
 
-const DIR = join(homedir(), ".cache", "tokenranger", "mcp-servers");
+const DIR = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
+  "tokenranger",
+  "mcp-servers",
+);
 
 /** Every tool, in Anthropic's form, under the name that OpenClaw would give it. */
 export async function realTools() {

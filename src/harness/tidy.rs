@@ -1,0 +1,170 @@
+//! The default level: drops the blocks that carry no instruction, and tidies the others.
+
+use std::borrow::Cow;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inline::{self, Mentions};
+use super::markdown::{Block, blocks};
+use super::{openclaw, wording};
+
+/// A shorter block costs little more than a pointer to it.
+const POINTER_PAYS_FROM_BYTES: usize = 100;
+const WORDS_IN_A_POINTER: usize = 5;
+
+pattern!(COMMENT = r"(?s)<!--(.*?)-->");
+pattern!(ANCHOR = r#"^<a (?:id|name)="[^"]*"\s*(?:/>|>\s*</a>)$"#);
+pattern!(
+    BADGES = r"^(?:\[?!\[[^\]]*\]\(https://(?:img\.shields\.io/|[^)\s]*/badge)[^)\s]*\)(?:\]\([^)\s]*\))?\s*)+$"
+);
+pattern!(CONTENTS = r"(?i)^#+\W*(?:(?:table of )?contents|toc)\W*$");
+
+/// `text` without what carries no instruction. `name` is its name in an OpenClaw workspace.
+pub fn tidy(text: &str, name: Option<&str>) -> String {
+    let plain = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+    let mut blocks = blocks(&plain);
+    let mentions = Mentions::of(&blocks);
+    remove(&mut blocks, |_, block, _| is_idle(block, &mentions));
+    remove_link_sections(&mut blocks, name.is_some());
+    remove(&mut blocks, |previous, block, next| {
+        let is_heading = |block: &Block| block.heading().is_some();
+        let parts_nothing = previous.is_none() || next.is_none_or(is_heading);
+        let is_echo = previous.is_some_and(|previous| previous.source == block.source);
+        (block.is_divider() && parts_nothing && !mentions.dividers)
+            || (is_echo && block.tag() == Some(&Tag::Paragraph))
+    });
+
+    let mut repeats = Repeats::among(&blocks);
+    let mut tidied = String::with_capacity(plain.len());
+    for block in &blocks {
+        if !tidied.is_empty() {
+            tidied.push_str(if block.spaced { "\n\n" } else { "\n" });
+        }
+        if block.is_specimen {
+            tidied.push_str(block.source);
+            continue;
+        }
+        let edited = inline::tidy(block, &mentions);
+        let edited = match name {
+            Some(name) => openclaw::without_boilerplate(block, &edited, name),
+            None => Cow::Borrowed(edited.as_str()),
+        };
+        tidied.push_str(&repeats.pointer(block, &edited).map_or(edited, Cow::Owned));
+    }
+    if plain.ends_with('\n') {
+        tidied.push('\n');
+    }
+    // Providers refuse an empty block.
+    if tidied.len() <= text.len() && !tidied.trim().is_empty() { tidied } else { text.to_owned() }
+}
+
+/// Removes the blocks that `is_spare` picks by their neighbours, but none that is announced.
+fn remove(
+    blocks: &mut Vec<Block>,
+    is_spare: impl Fn(Option<&Block>, &Block, Option<&Block>) -> bool,
+) {
+    let mut rest = std::mem::take(blocks).into_iter().peekable();
+    while let Some(block) = rest.next() {
+        let previous = blocks.last();
+        let is_needed = block.is_specimen || previous.is_some_and(Block::leads_in);
+        if is_needed || !is_spare(previous, &block, rest.peek()) {
+            blocks.push(block);
+        } else if let Some(next) = rest.peek_mut() {
+            next.spaced = true;
+        }
+    }
+}
+
+fn is_idle(block: &Block, mentions: &Mentions) -> bool {
+    let source = block.source;
+    let is_idle_comment = || {
+        COMMENT.replace_all(source, "").trim().is_empty()
+            && COMMENT.captures_iter(source).all(|comment| wording::is_idle_comment(&comment[1]))
+    };
+    matches!(block.tag(), Some(Tag::HtmlBlock | Tag::Paragraph))
+        && (ANCHOR.is_match(source)
+            || BADGES.is_match(source)
+            || (!mentions.comments && is_idle_comment()))
+}
+
+/// Removes a table of contents, and the "Related" links that OpenClaw's templates bring from its
+/// website, which lead nowhere in a workspace.
+fn remove_link_sections(blocks: &mut Vec<Block>, is_openclaw: bool) {
+    let is_navigation = |heading: &Block, list: &Block| {
+        (CONTENTS.is_match(heading.source) && only_links(list, |url| url.starts_with('#')))
+            || (is_openclaw
+                && heading.source == "## Related"
+                && only_links(list, openclaw::is_website_path))
+    };
+    let mut spare = FxHashSet::default();
+    for (index, pair) in blocks.windows(2).enumerate() {
+        if is_navigation(&pair[0], &pair[1]) {
+            spare.insert(pair[1].source.as_ptr());
+            // Text that was added below the list still needs the heading to set it apart.
+            let ends_section = |next: &Block| {
+                next.is_divider()
+                    || next.heading().is_some_and(|level| Some(level) <= pair[0].heading())
+            };
+            if blocks.get(index + 2).is_none_or(ends_section) {
+                spare.insert(pair[0].source.as_ptr());
+            }
+        }
+    }
+    remove(blocks, |_, block, _| spare.contains(&block.source.as_ptr()));
+}
+
+fn only_links(block: &Block, leads_nowhere: fn(&str) -> bool) -> bool {
+    let mut in_link = false;
+    matches!(block.tag(), Some(Tag::List(_)))
+        && block.events.iter().all(|(event, _)| match event {
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                in_link = true;
+                leads_nowhere(dest_url)
+            }
+            Event::End(TagEnd::Link) => std::mem::take(&mut in_link),
+            Event::Start(_) | Event::End(_) => true,
+            _ => in_link,
+        })
+}
+
+/// Finds the paragraphs and lists that were there before. Under another heading the same words are
+/// another rule, so a repeat is replaced by a pointer to the first, not dropped.
+struct Repeats<'a> {
+    /// For each opening, the text that begins so, unless several different ones do.
+    by_opening: FxHashMap<String, Option<&'a str>>,
+    seen: FxHashSet<&'a str>,
+}
+
+impl<'a> Repeats<'a> {
+    fn among(blocks: &[Block<'a>]) -> Self {
+        let mut by_opening = FxHashMap::default();
+        for block in blocks {
+            let only = by_opening.entry(Self::key(block.source)).or_insert(Some(block.source));
+            only.take_if(|source| *source != block.source);
+        }
+        Self { by_opening, seen: FxHashSet::default() }
+    }
+
+    /// The first words, whatever their markup.
+    fn key(source: &str) -> String {
+        crate::text::words(source).take(WORDS_IN_A_POINTER).collect()
+    }
+
+    fn pointer(&mut self, block: &Block<'a>, tidied: &str) -> Option<String> {
+        let kind = match block.tag()? {
+            Tag::Paragraph => "paragraph",
+            Tag::List(_) => "list",
+            _ => return None,
+        };
+        let is_repeat = tidied.len() >= POINTER_PAYS_FROM_BYTES && !self.seen.insert(block.source);
+        if !is_repeat || block.leads_in() || self.by_opening[&Self::key(block.source)].is_none() {
+            return None;
+        }
+        let last = crate::text::words(tidied).take(WORDS_IN_A_POINTER).last()?;
+        let opening = &tidied[..crate::text::range_of(last, tidied).end];
+        let pointer = format!("(The {kind} \"{opening}…\" above applies here too.)");
+        (!opening.contains(['\n', '`', '[', '*', '"']) && pointer.len() < tidied.len())
+            .then_some(pointer)
+    }
+}
