@@ -16,10 +16,12 @@ import {
   lastGoodView,
   rememberView,
 } from "./fallback.js";
+import { noteTurnEnd } from "./harness.js";
 import { mask } from "./mask.js";
 import { archivable, hasThinking, reachesModel, render, stamp } from "./messages.js";
 import { allowNotesWhenDue } from "./notes.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
+import { noteAvailableTools } from "./tool-selection.js";
 
 const CHARS_BETWEEN_PAUSES = 50_000;
 
@@ -48,6 +50,7 @@ export async function createContextEngine(
 
     async assemble(params) {
       const { availableTools = new Set<string>(), citationsMode, sessionKey } = params;
+      noteAvailableTools(runtime, params, availableTools);
       return {
         ...(await chooseView(runtime, params, config)),
         // Under any engine but its own, the host leaves its memory section to the engine.
@@ -62,6 +65,7 @@ export async function createContextEngine(
     async commitTurn(params) {
       if (!runtime.isOff(params)) {
         await runtime.attempt("commit", params, (turn) => archiveTurn(turn, params.messages));
+        await noteTurnEnd(runtime, params, config);
         // Not awaited: no reply waits for it.
         allowNotesWhenDue(runtime.api, keyOf(params), params.messages).catch((error) =>
           runtime.noteFault("notes", error),
