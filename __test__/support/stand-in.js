@@ -32,7 +32,7 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
     runtime: {
       version: "2026.9.6",
       state: { resolveStateDir: () => stateDir },
-      agent: { session: { patchSessionEntry: ignore } },
+      agent: { session: { getSessionEntry: ignore, patchSessionEntry: ignore } },
     },
     registerContextEngine: (_id, factory) => keep("engine")(factory),
     registerAgentToolResultMiddleware: keep("middleware"),
@@ -83,9 +83,9 @@ class Session {
     });
   }
 
-  async commit(messages) {
+  async commit(messages, runtimeContext) {
     const engine = await this.#handlers.engine({ config: this.#config });
-    return engine.commitTurn({ ...this.#ids, messages });
+    return engine.commitTurn({ ...this.#ids, messages, runtimeContext });
   }
 
   /** What the model would be shown of a failed command's output. */

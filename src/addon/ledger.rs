@@ -11,6 +11,9 @@ use super::values::Session;
 use crate::meter::budget;
 use crate::meter::ledger::{self, Pruning};
 
+/// How many components a report of the window names, unless it is told.
+const TOP: u32 = 10;
+
 /// A report as data and as plain text.
 #[napi(object)]
 pub struct Rendered {
@@ -87,17 +90,15 @@ impl Engine {
         self.inner.note_prompt(&session.into(), prompt);
     }
 
-    /// What the model calls cost, beside what they would have. `since` is a date or such as `7d`.
+    /// What the model calls cost, beside what they would have.
     #[napi]
     pub async fn stats(
         &self,
-        session_key: Option<String>,
-        since: Option<String>,
-        now: i64,
+        session: Option<String>,
+        since: Option<i64>,
     ) -> napi::Result<Rendered> {
         self.run(move |engine| {
-            let since = since.map(|text| ledger::start_of_period(&text, now)).transpose()?;
-            let stats = engine.stats(&ledger::Filter { since, session: session_key })?;
+            let stats = engine.stats(&ledger::Filter { since, session })?;
             Ok(Rendered { json: to_json(&stats)?, text: stats.to_string() })
         })
         .await
@@ -105,17 +106,15 @@ impl Engine {
 
     /// What fills the window of that session, or of the latest. The text names `top` components.
     #[napi]
-    pub async fn usage(
-        &self,
-        session_key: Option<String>,
-        top: u32,
-    ) -> napi::Result<Option<Rendered>> {
+    pub async fn usage(&self, session: Option<String>, top: Option<u32>) -> napi::Result<Rendered> {
         self.run(move |engine| {
-            let Some((session, report)) = engine.usage(session_key.as_deref())? else {
-                return Ok(None);
+            let Some((session, report)) = engine.usage(session.as_deref())? else {
+                let scope = session.as_deref().unwrap_or("All sessions");
+                let text = format!("{scope}: no turn has been measured yet.\n");
+                return Ok(Rendered { json: "null".into(), text });
             };
-            let text = format!("{session}: {}", report.render(top as usize));
-            Ok(Some(Rendered { json: to_json(&SessionUsage { session, report })?, text }))
+            let text = format!("{session}: {}", report.render(top.unwrap_or(TOP) as usize));
+            Ok(Rendered { json: to_json(&SessionUsage { session, report })?, text })
         })
         .await
     }
@@ -133,6 +132,12 @@ impl Engine {
         })
         .await
     }
+}
+
+/// The time that a date names, or a length of time before `now` such as `7d`.
+#[napi(catch_unwind)]
+pub fn start_of_period(text: String, now: i64) -> napi::Result<i64> {
+    Ok(ledger::start_of_period(&text, now).map_err(crate::Error::from)?)
 }
 
 fn duration(ms: f64) -> Duration {

@@ -75,7 +75,13 @@ impl Engine {
         let entries: Vec<_> = fold.iter().flat_map(Fold::digests).flat_map(entries_of).collect();
         let reduced = self.on_disk.archive()?.reduced_numbers(id)?.into_iter();
         let mut all: Vec<_> = reduced.map(Reference::Result).collect();
-        all.extend(entries.iter().rev().map(|(reference, _)| *reference));
+        all.extend(
+            entries
+                .iter()
+                .rev()
+                .filter(|(_, text)| !is_whole(text))
+                .map(|(reference, _)| *reference),
+        );
         all.dedup();
 
         let pages = all.len().div_ceil(PAGE_LENGTH);
@@ -145,6 +151,13 @@ fn entries_of(digest: &str) -> Vec<(Reference, &str)> {
     let starts: Vec<_> = START.find_iter(digest).map(|found| found.start()).collect();
     let texts = starts.windows(2).map(|pair| digest[pair[0]..pair[1]].trim_end());
     texts.filter_map(|text| Some((text.parse().ok()?, text))).collect()
+}
+
+/// Whether an entry is as long as the short message that its tag gives the length of.
+fn is_whole(entry: &str) -> bool {
+    let chars =
+        entry.split(['|', ']']).nth(1).and_then(|size| size.strip_suffix('c')?.parse().ok());
+    chars.is_some_and(|chars: usize| entry.chars().count() >= chars)
 }
 
 /// What is shown keeps the original's order, so each line is the next of its kind.

@@ -81,7 +81,7 @@ fn only_the_owner_can_read_the_files() {
         .read_dir()
         .unwrap()
         .map(|file| file.unwrap().metadata().unwrap().permissions().mode() & 0o777);
-    assert_eq!(modes.collect::<Vec<_>>(), [0o600; 4]);
+    assert_eq!(modes.collect::<Vec<_>>(), [0o600; 7]);
 }
 
 fn set_aside(host: &Host) -> Vec<u8> {

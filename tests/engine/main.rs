@@ -5,6 +5,7 @@
 mod archive;
 mod compress;
 mod digest;
+mod ledger;
 mod planning;
 mod recall;
 mod sessions;

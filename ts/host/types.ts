@@ -15,6 +15,7 @@ export type {
 
 export type ContextEngine = HarnessContextEngine;
 export type AssembleParams = Parameters<ContextEngine["assemble"]>[0];
+export type CommitParams = Parameters<NonNullable<ContextEngine["commitTurn"]>>[0];
 
 /** How the host names a session. Either may be absent outside an agent's turn. */
 export interface SessionIds {

@@ -5,6 +5,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import { cacheRetention } from "../host/cache-retention.js";
+import { promptFacts } from "../host/prompt-facts.js";
 import { loadSdk } from "../host/sdk.js";
 import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
@@ -20,6 +21,7 @@ import { noteTurnEnd } from "./harness.js";
 import { mask } from "./mask.js";
 import { archivable, hasThinking, reachesModel, render, stamp } from "./messages.js";
 import { allowNotesWhenDue } from "./notes.js";
+import { RECALL_TOOL_TEXT } from "./recall-tool.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
 import { noteAvailableTools } from "./tool-selection.js";
 
@@ -64,6 +66,10 @@ export async function createContextEngine(
 
     async commitTurn(params) {
       if (!runtime.isOff(params)) {
+        await runtime.attempt("ledger", params, async ({ engine, session }) => {
+          const facts = promptFacts(runtime.api, config, params);
+          engine.notePrompt(session, { ...facts, recallTool: RECALL_TOOL_TEXT });
+        });
         await runtime.attempt("commit", params, (turn) => archiveTurn(turn, params.messages));
         await noteTurnEnd(runtime, params, config);
         // Not awaited: no reply waits for it.

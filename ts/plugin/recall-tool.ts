@@ -14,22 +14,29 @@ interface RecallArguments {
   page?: number;
 }
 
+const SCHEMA = {
+  name: RECALL_TOOL,
+  description: "Get cut or folded text back, by ref (T7, R2; lines 5-90) or query.",
+  parameters: {
+    type: "object",
+    properties: {
+      ref: { type: "string" },
+      lines: { type: "string" },
+      query: { type: "string" },
+      page: { type: "integer" },
+    },
+  },
+};
+
+/** What the tool adds to every request, which is charged against the saving. */
+export const RECALL_TOOL_TEXT = JSON.stringify(SCHEMA);
+
 export function createRecallTool(runtime: Runtime, ids: SessionIds) {
   return {
-    name: RECALL_TOOL,
+    ...SCHEMA,
     label: "Recall",
-    description: "Get cut or folded text back, by ref (T7, R2; lines 5-90) or query.",
     // Otherwise Tool Search and Code Mode hide it.
     catalogMode: "direct-only" as const,
-    parameters: {
-      type: "object",
-      properties: {
-        ref: { type: "string" },
-        lines: { type: "string" },
-        query: { type: "string" },
-        page: { type: "integer" },
-      },
-    },
 
     async execute(_callId: string, args: unknown) {
       try {

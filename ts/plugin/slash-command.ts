@@ -5,10 +5,13 @@ import type { CommandContext } from "../host/types.js";
 import { PLUGIN_ID } from "../package.js";
 import { writeKey } from "../setup/changes.js";
 import { describeStatus, readStatus } from "../setup/status.js";
+import { chatStats, chatUsage } from "./reports.js";
 import type { Runtime } from "./runtime.js";
 
 const USAGE = [
   "/tokenranger: settings and state",
+  "/tokenranger stats: what was paid, and what was saved",
+  "/tokenranger usage: what fills the context window",
   "/tokenranger no (or off): leave this session uncompressed",
   "/tokenranger yes (or on): compress it again",
   "/tokenranger toggle: turn TokenRanger off or on everywhere, and save that",
@@ -31,6 +34,10 @@ async function answer(runtime: Runtime, context: CommandContext): Promise<string
     case "":
     case "status":
       return describe(runtime, context);
+    case "stats":
+      return chatStats(runtime, context);
+    case "usage":
+      return chatUsage(runtime, context);
     case "no":
     case "off":
       return setPaused(runtime, context, true);
