@@ -8,6 +8,7 @@ import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT, temporaryDir } from "./package.js";
+import { PRICES } from "./provider.js";
 import { PATIENCE_MS, until } from "./until.js";
 
 export { until };
@@ -60,7 +61,6 @@ export class Gateway {
       writeFileSync(join(gateway.workspace, name), text);
     }
 
-    const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
     const anthropic = {
       api: "anthropic-messages",
       baseUrl: providerUrl,
@@ -71,7 +71,7 @@ export class Gateway {
         reasoning: true,
         contextWindow,
         maxTokens: 4096,
-        cost,
+        cost: PRICES,
       })),
     };
     const auth = { mode: "token", token: randomUUID() };

@@ -1,47 +1,70 @@
 // A scripted stand-in for Anthropic's Messages API, on loopback.
 
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { Request } from "./request.js";
 
-const CHARACTERS_PER_TOKEN = 4;
+const OUTPUT_TOKENS = 20;
+
+export const countByLength = (text) => Math.ceil(text.length / 4);
+
+/** Dollars for a million tokens. */
+export const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
 
 /**
- * `answer(request)` returns `{ thinking?, text?, call?: { name, args } }`. Usage is an estimate, in
- * which a request that extends the previous one to its model reads that one from the cache.
+ * `answer(request)` returns `{ thinking?, text?, call?: { name, args } }`. Each request is given
+ * the `tokens` and the `dollars` that it was billed, by the provider's `count`, which can be set.
  */
 export async function startProvider(answer) {
-  const previous = new Map();
-  let count = 0;
+  const cache = { counts: new Map(), held: new Set() };
+  let replies = 0;
 
   const server = createServer(async (incoming, response) => {
     if (!incoming.url.startsWith("/v1/messages")) return response.writeHead(404).end();
     const request = new Request(await json(incoming));
-    const prompt = request.cached;
-    const earlier = previous.get(request.model) ?? "";
-    const read = prompt.startsWith(earlier) ? earlier.length : 0;
-    previous.set(request.model, prompt);
-
+    const [read, written] = useCache(cache, request, provider.count);
+    request.tokens = read + written;
     const usage = {
       input_tokens: 0,
-      cache_read_input_tokens: Math.ceil(read / CHARACTERS_PER_TOKEN),
-      cache_creation_input_tokens: Math.ceil((prompt.length - read) / CHARACTERS_PER_TOKEN),
-      output_tokens: 20,
+      cache_read_input_tokens: read,
+      cache_creation_input_tokens: written,
+      output_tokens: OUTPUT_TOKENS,
     };
-    count += 1;
+    const { cacheRead, cacheWrite, output } = PRICES;
+    request.dollars = (read * cacheRead + written * cacheWrite + OUTPUT_TOKENS * output) / 1e6;
+    replies += 1;
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of events(count, request.model, answer(request), usage)) {
+    for (const event of events(replies, request.model, answer(request), usage)) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     }
     response.end();
   });
 
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
+  const provider = {
+    count: countByLength,
     url: `http://127.0.0.1:${server.address().port}`,
     close: () => server.close().closeAllConnections(),
   };
+  return provider;
+}
+
+/** The tokens read and written. A request is cached to the end of its tools, system and messages. */
+function useCache({ counts, held }, { model, tools, system, cached }, count) {
+  const parts = cached.split(/(?<=\n)/);
+  const markers = [tools.length, tools.length + system.length, parts.length];
+  const hash = createHash("sha1").update(`${model} ${count.name}`);
+  let [tokens, read] = [0, 0];
+  for (const [index, part] of parts.entries()) {
+    const prefix = hash.update(part).copy().digest("hex");
+    tokens = counts.get(prefix) ?? tokens + count(part);
+    counts.set(prefix, tokens);
+    if (held.has(prefix)) read = tokens;
+    if (markers.includes(index + 1)) held.add(prefix);
+  }
+  return [read, tokens - read];
 }
 
 function* events(count, model, reply, usage) {

@@ -13,11 +13,25 @@ export class Scenario {
   /** Every request that the provider has received. */
   requests = [];
   gateway;
+  provider;
   #script = [];
   #sideScripts = new Map();
 
   /** Installs the packed plugin into a new OpenClaw, which is stopped when the test ends. */
-  static async install(t, { models = ["claude-sonnet-4-6"], contextWindow = 200_000, files }) {
+  static async install(t, options) {
+    const scenario = await Scenario.bare(t, options);
+    await scenario.gateway.openclaw(
+      "plugins",
+      "install",
+      pack(),
+      "--force",
+      "--accept-capabilities",
+    );
+    return scenario;
+  }
+
+  /** A new OpenClaw without the plugin. */
+  static async bare(t, { models = ["claude-sonnet-4-6"], contextWindow = 200_000, files }) {
     const scenario = new Scenario();
     const provider = await startProvider((request) => scenario.#answer(request));
     const gateway = await Gateway.create({
@@ -26,12 +40,11 @@ export class Scenario {
       contextWindow,
       files,
     });
-    scenario.gateway = gateway;
+    Object.assign(scenario, { gateway, provider });
     t.after(async () => {
       await gateway.stop();
       provider.close();
     });
-    await gateway.openclaw("plugins", "install", pack(), "--force", "--accept-capabilities");
     return scenario;
   }
 
