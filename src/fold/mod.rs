@@ -17,7 +17,7 @@ use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
 pub(crate) use digest::{Brief, Fact, Word, content_words, is_digest, is_written, sets_a_rule};
 pub(crate) use digest::{Source, Summaries, Summary};
-pub(crate) use planner::{Planner, Situation, digest_bound};
+pub(crate) use planner::{Planner, RECALL_TOKENS, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
 
 /// A message with its number, and what folding has learnt of it. It is studied once, so that a

@@ -21,7 +21,7 @@ const LEAST_CUT: f64 = 0.1;
 const KEPT_SHARE: f64 = 0.2;
 /// The chance that a call needs a recall, and the tokens that one adds beside rereading the view.
 const RECALL_CHANCE: f64 = 0.03;
-const RECALL_TOKENS: f64 = 3_000.0;
+pub(crate) const RECALL_TOKENS: f64 = 3_000.0;
 /// How many recent turns predict the length of the next.
 const TURNS_TO_PREDICT_FROM: usize = 8;
 
