@@ -11,7 +11,7 @@ import { setup, status, uninstall } from "./installation.js";
 import { prompt } from "./prompt.js";
 import { recall } from "./recall.js";
 import { checkRules, reduce } from "./reduce.js";
-import { replay } from "./replay.js";
+import { replay } from "./replay/index.js";
 import { serve } from "./serve.js";
 import { stats } from "./stats.js";
 import { usage } from "./usage.js";

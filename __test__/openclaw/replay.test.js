@@ -1,0 +1,52 @@
+// `replay` on the sessions that real OpenClaw stored while TokenRanger was off.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { filesIn } from "../support/package.js";
+import { partFiles } from "../support/samples.js";
+import { read, Scenario } from "../support/scenario.js";
+
+const MAIN = "agent:main:main";
+
+test("replay reads OpenClaw's own sessions, and leaves them as they are", async (t) => {
+  const scenario = await Scenario.install(t, { files: partFiles(6, 300) });
+  const { gateway } = scenario;
+  gateway.editConfig((config) => {
+    config.plugins.entries.tokenranger.config = { enabled: false };
+  });
+  await gateway.start();
+  for (let n = 1; n <= 6; n++) await scenario.turn(MAIN, `Review part ${n}.`, read(`part${n}.js`));
+  await scenario.idle(MAIN);
+
+  const replay = async () => JSON.parse(await gateway.tokenranger("replay", "--json"));
+  const { total, conversations } = await replay();
+  assert.deepEqual(
+    conversations.map(({ name, model, calls, notes }) => [name, model, calls, notes]),
+    [[MAIN, "claude-sonnet-4-6", 12, []]],
+  );
+  assert.ok(total.folds > 0 && total.billCut > 0, JSON.stringify(total));
+  assert.ok(total.dollarsSaved > 0 && total.dollarsSaved < total.dollarsPaid);
+
+  // A fork or a rewind copies calls that were paid for once.
+  const { messages } = await gateway.call("chat.history", { sessionKey: MAIN });
+  const entryId = messages.findLast(({ role }) => role === "user").__openclaw.id;
+  const fork = await gateway.call("sessions.fork", { sessionKey: MAIN, entryId });
+  await scenario.turn(fork.sessionKey, "Try another way.");
+  await gateway.call("sessions.rewind", { sessionKey: MAIN, entryId });
+  await scenario.turn(MAIN, "Never mind.");
+  await scenario.idle(MAIN);
+  await gateway.call("sessions.reset", { key: MAIN });
+  await scenario.turn(MAIN, "Hello again.");
+  await scenario.idle(MAIN);
+  const live = await replay();
+  assert.deepEqual(live.conversations.map(({ calls }) => calls).sort(), [1, 1, 1, 12]);
+
+  await gateway.stop();
+  const stored = () => filesIn(join(gateway.stateDir, "agents")).map((f) => [f, readFileSync(f)]);
+  const before = stored();
+  assert.deepEqual(await replay(), live);
+  assert.deepEqual(stored(), before);
+  assert.deepEqual(JSON.parse(await gateway.openclaw("tokenranger", "replay", "--json")), live);
+});

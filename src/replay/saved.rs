@@ -1,0 +1,120 @@
+//! Finds the conversations in a file, whichever program saved them.
+
+use jiff::tz::TimeZone;
+use serde_json::Value;
+
+use super::log;
+use crate::conversation::Message;
+use crate::error::Result;
+
+/// Anything less counts seconds: as milliseconds it would be in 1973 or before.
+const LEAST_MILLISECONDS: f64 = 1e11;
+
+/// One conversation, as it was saved.
+#[derive(Default)]
+pub(super) struct Saved {
+    pub entries: Vec<Entry>,
+    /// The system prompt and the tools, as far as they were saved.
+    pub prompt: String,
+    /// The model of the answers that do not name their own.
+    pub model: Option<String>,
+    /// What is older than this was copied from another session, which paid for it.
+    pub copied_at: Option<i64>,
+}
+
+/// One message, in a form that [`Message::read`] knows.
+pub(super) struct Entry {
+    pub json: Value,
+    pub at: Option<i64>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// The user, the model or a tool.
+    Conversation,
+    /// The host, in the user's name. It starts no turn.
+    Host,
+    /// The host's summary, which replaced the entries before the one at this position.
+    Compaction { first_kept: usize },
+}
+
+impl Saved {
+    /// A list of messages and a request are each a conversation. All other records form a log.
+    pub fn all(records: Vec<Value>) -> Result<Vec<Self>> {
+        let (mut all, mut loose) = (Vec::new(), Vec::new());
+        for mut record in records {
+            match record {
+                Value::Array(items) => all.extend(Self::all(items)?),
+                _ => match take_messages(&mut record) {
+                    Some(messages) => {
+                        let found = log::read(messages)?.into_iter();
+                        all.extend(found.map(|saved| saved.within(&record)));
+                    }
+                    None => loose.push(record),
+                },
+            }
+        }
+        all.extend(log::read(loose)?);
+        Ok(all)
+    }
+
+    /// Adds a message, or more of the system prompt if nothing has been said yet.
+    pub fn push(&mut self, json: Value, at: Option<i64>, origin: Origin) {
+        if self.entries.is_empty() && matches!(json["role"].as_str(), Some("system" | "developer"))
+        {
+            self.prompt.push_str(&Message::read(&json).text);
+        } else {
+            self.entries.push(Entry { json, at, origin });
+        }
+    }
+
+    fn within(mut self, request: &Value) -> Self {
+        for part in ["system", "instructions", "tools"].iter().filter_map(|key| request.get(key)) {
+            self.prompt.push_str(&part.as_str().map_or_else(|| part.to_string(), str::to_owned));
+        }
+        Self { model: request["model"].as_str().map(str::to_owned), ..self }
+    }
+}
+
+fn take_messages(request: &mut Value) -> Option<Vec<Value>> {
+    let key = ["messages", "input"].into_iter().find(|&key| request[key].is_array())?;
+    request[key].as_array_mut().map(std::mem::take)
+}
+
+/// A record's time in milliseconds, from seconds, milliseconds or ISO 8601.
+pub(super) fn time_of(record: &Value) -> Option<i64> {
+    let time = match ["timestamp", "created_at", "created"]
+        .iter()
+        .find_map(|key| record.get(key))?
+    {
+        Value::String(text) => text.parse().or_else(|_| TimeZone::UTC.to_timestamp(text.parse()?)),
+        number => {
+            let count = number.as_f64()?;
+            let scale = if count < LEAST_MILLISECONDS { 1e3 } else { 1.0 };
+            jiff::Timestamp::from_millisecond((count * scale) as i64)
+        }
+    };
+    Some(time.ok()?.as_millisecond())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_time_is_the_same_however_it_is_written() {
+        for time in [
+            json!(1_775_120_464_500_i64),
+            json!(1_775_120_464.5),
+            json!("2026-04-02T09:01:04.500Z"),
+            json!("2026-04-02T11:01:04.5+02:00"),
+            json!("2026-04-02 09:01:04.5"),
+        ] {
+            assert_eq!(time_of(&json!({ "timestamp": time })), Some(1_775_120_464_500), "{time}");
+        }
+        assert_eq!(time_of(&json!({ "timestamp": 1e300 })), None);
+    }
+}
