@@ -19,12 +19,25 @@ export interface Compressed<Message> {
   strategy: string;
   /** Why the strategy that was asked for was not the one used. */
   fallbackReason?: string;
+  /** In the middle mode: what shortened the prose, and its model. */
+  route?: "model-free" | "llmlingua" | "model";
+  model?: string;
+  /** In the middle mode: how many of the given messages fell in each part. */
+  segments?: { system: number; tools: number; recency: number; middleCompressed: number };
+  /** In the middle mode: how many blocks of Claude's thinking were taken out. */
+  thinkingRemoved?: number;
 }
 
 /** The settings, and what applies to one call. */
 export interface CompressOptions extends Settings {
   /** Stops the model. The model-free result then comes back, with a `fallbackReason`. */
   signal?: AbortSignal;
+  /** The share that each older text keeps, where it stands. It picks the middle mode. Default: 0.3. */
+  targetRatio?: number;
+  /** How many messages at the end stay as they are. It picks the middle mode. Default: 6. */
+  recencyTailTurns?: number;
+  /** In the middle mode: whether Claude's thinking stays after a change. Default: false. */
+  keepThinking?: boolean;
 }
 
 /** What a tool printed. */
@@ -50,11 +63,14 @@ export type Reduced = Native.Reduced;
 /** Folds the old turns of a conversation in OpenClaw's, OpenAI's or Anthropic's form. */
 export async function compress<Message>(
   messages: readonly Message[],
-  { signal, ...settings }: CompressOptions = {},
+  { signal, targetRatio, recencyTailTurns, keepThinking, ...settings }: CompressOptions = {},
 ): Promise<Compressed<Message>> {
   if (!Array.isArray(messages)) throw new TypeError("compress() takes an array of messages");
+  const middle = toJson({ targetRatio, recencyTailTurns, keepThinking });
   const json = await withSignal(signal, (cancellation) =>
-    addon().compress(toJson(messages), toJson(settings), cancellation),
+    targetRatio === undefined && recencyTailTurns === undefined
+      ? addon().compress(toJson(messages), toJson(settings), cancellation)
+      : addon().compressMiddle(toJson(messages), toJson(settings), middle, cancellation),
   );
   return JSON.parse(json);
 }

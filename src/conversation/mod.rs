@@ -13,6 +13,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub(crate) use forms::{result_texts_mut, texts_mut};
+pub(crate) use transcript::mend_surrogates;
 pub use transcript::{CutOff, Transcript, check_messages, read_transcript};
 pub use view::{Part, View};
 

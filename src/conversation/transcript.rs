@@ -117,7 +117,7 @@ fn decode(bytes: &[u8]) -> Result<String> {
 }
 
 /// A host written in JavaScript that shortens a text can leave half of an emoji in its log.
-fn mend_surrogates(json: &str) -> Cow<'_, str> {
+pub(crate) fn mend_surrogates(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let (high, low) = (r"\\ud[89ab][0-9a-f]{2}", r"\\ud[c-f][0-9a-f]{2}");
         Regex::new(&format!(r"(?i)\\\\|{high}{low}|(?<half>{high}|{low})"))

@@ -168,6 +168,6 @@ fn read(json: &Value) -> Message {
     message
 }
 
-fn exact_tokens(message: &Message) -> usize {
+pub(super) fn exact_tokens(message: &Message) -> usize {
     count_tokens(&message.full_text()) + message.tokens_beside_text()
 }

@@ -24,7 +24,7 @@ pub use endpoint::mask_url;
 pub use error::ModelError;
 pub use idle::{Idle, UNLOAD_AFTER};
 pub use openai::OpenAi;
-pub use route::{Route, glance, route};
+pub use route::{Route, glance, invalidate, route};
 pub use source::{
     DEFAULT_GGUF, DEFAULT_MODEL, download, installed_models, is_chosen, ollama_is_local,
 };

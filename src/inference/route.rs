@@ -63,6 +63,12 @@ pub async fn glance(settings: &Settings) -> Choice {
     find_route(settings, GLANCE).await.choice
 }
 
+/// Makes the next [`route`] look again, at the machine and at the server.
+pub fn invalidate() {
+    hardware::invalidate();
+    *LATEST.lock() = None;
+}
+
 async fn find_route(settings: &Settings, local_patience: Duration) -> Route {
     if !is_chosen(settings) {
         return Route { choice: choose(settings, None), backend: None };

@@ -22,6 +22,7 @@ use crate::meter::count_tokens;
 use crate::reduce::pattern::Pattern;
 pub use catalog::Catalog;
 use cues::{Cue, Kind};
+pub(crate) use helpers::is_announcement;
 pub use predictor::{Descriptions, Predictor, PromptStyle};
 
 /// How tools are chosen.

@@ -6,6 +6,7 @@ mod archive;
 mod compress;
 mod digest;
 mod ledger;
+mod middle;
 mod planning;
 mod recall;
 mod sessions;

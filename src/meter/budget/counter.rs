@@ -1,5 +1,11 @@
 //! The choice of what to count a model's tokens with.
 
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Component, divide};
+use crate::conversation::Message;
 use crate::error::Result;
 use crate::meter::{Encoding, estimate_tokens};
 
@@ -42,6 +48,17 @@ impl Counter {
             Method::O200k => Encoding::default().count(text),
             Method::Estimate => estimate_tokens(text),
         }
+    }
+
+    /// The tokens of each component that `messages` make up.
+    pub fn divide<'a>(
+        &self,
+        messages: impl IntoIterator<Item = &'a Value>,
+    ) -> BTreeMap<Component, usize> {
+        let read: Vec<_> = messages.into_iter().map(Message::read).collect();
+        let tokens =
+            |message: &Message| self.count(&message.full_text()) + message.tokens_beside_text();
+        divide(read.iter().map(|message| (message, tokens(message))))
     }
 
     /// Whether it counts as the model does.

@@ -14,7 +14,6 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde_json::Value;
 
-use crate::conversation::Message;
 pub use calibration::Calibration;
 pub use component::Component;
 pub(crate) use component::divide;
@@ -25,6 +24,7 @@ pub use report::{Point, Report, Usage};
 const HISTORY_POINTS: usize = 200;
 
 /// Follows the make-up of one conversation's prompt.
+#[derive(Clone)]
 pub struct Monitor {
     counter: Counter,
     window: Option<usize>,
@@ -87,13 +87,8 @@ impl Monitor {
     /// Sets the digest, the history and each tool's results from the messages of a request, and
     /// the system prompt if it is among them.
     pub fn track_messages(&mut self, messages: &[Value]) {
-        let read: Vec<_> = messages.iter().map(Message::read).collect();
-        let sizes = read.iter().map(|message| {
-            (message, self.counter.count(&message.full_text()) + message.tokens_beside_text())
-        });
-        let divided = divide(sizes);
         self.forget(Component::is_conversation);
-        self.counts.extend(divided);
+        self.counts.extend(self.counter.divide(messages));
     }
 
     /// Drops the components that `is_gone` picks.
