@@ -9,13 +9,13 @@ use std::io::{Read, Seek};
 use candle_core::quantized::QMatMul;
 use candle_core::quantized::gguf_file::{Content, Value};
 use candle_core::{Context, DType, Device, Module, Result, Tensor, bail};
-use candle_nn::ops::softmax_last_dim;
 use candle_nn::rotary_emb::{rope, rope_i};
 use candle_transformers::models::quantized_qwen3::Gguf;
 use candle_transformers::quantized_nn::RmsNorm;
 use candle_transformers::utils::build_additive_causal_mask;
 use tokio_util::sync::CancellationToken;
 
+use super::kernels::{gated, masked_softmax};
 use super::memory::{LayerMemory, Memory};
 
 /// Tokens read at once. More are hardly quicker, and take longer to stop.
@@ -242,7 +242,7 @@ impl Layer {
         let queries =
             (queries / (head_width as f64).sqrt())?.reshape((key_heads, (), head_width))?;
         let scores = queries.matmul(&keys.t()?)?.reshape((1, heads, count, ()))?;
-        let weights = softmax_last_dim(&scores.broadcast_add(&wanted.mask)?)?;
+        let weights = masked_softmax(scores, &wanted.mask)?;
         let attended = weights.reshape((key_heads, (), keys.dim(1)?))?.matmul(&values)?;
         let attended =
             attended.reshape((heads, count, ()))?.transpose(0, 1)?.reshape((count, ()))?;
@@ -250,8 +250,7 @@ impl Layer {
             (states.narrow(0, skipped, count)? + attended.apply(&self.attention_output)?)?;
 
         let normed = states.apply(&self.feed_norm)?;
-        let gated = (normed.apply(&self.gate)?.silu()? * normed.apply(&self.up)?)?;
-        states + gated.apply(&self.down)?
+        states + gated(normed.apply(&self.gate)?, &normed.apply(&self.up)?)?.apply(&self.down)?
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod chat;
 mod decoder;
+mod kernels;
 mod memory;
 
 use std::fs::File;
