@@ -3,13 +3,12 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { unusedUrl } from "./mock-ollama.js";
-import { temporaryDir } from "./package.js";
+import { CACHE, temporaryDir } from "./package.js";
 
 export const SMALL = {
   name: "smollm2-135m",
@@ -23,7 +22,6 @@ export const LARGE = {
   quantization: "q4_K_M",
 };
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tokenranger");
 const STORE = join(CACHE, "ollama-models");
 const HUB = process.env.HF_ENDPOINT || "https://huggingface.co";
 const SOURCES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];

@@ -2,10 +2,12 @@
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
+/** Where programs and models that tests fetch are kept between runs. */
+export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tokenranger");
 
 const scratch = mkdtempSync(join(tmpdir(), "tokenranger-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));

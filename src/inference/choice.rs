@@ -26,8 +26,6 @@ pub struct Choice {
     pub reason: String,
     /// Whether a model was asked for and cannot be used.
     pub degraded: bool,
-    #[serde(skip)]
-    is_local: bool,
     /// Whether the server must be told to leave the GPU alone.
     #[serde(skip)]
     pub(super) keeps_off_gpu: bool,
@@ -85,11 +83,6 @@ impl Choice {
     pub fn is_lingua(&self) -> bool {
         self.runner == Some(Runner::Lingua)
     }
-
-    /// Whether the model works on this machine.
-    pub fn is_local(&self) -> bool {
-        self.is_local
-    }
 }
 
 /// `found` is `None` where nothing was looked for, as the settings ask for no model.
@@ -101,7 +94,6 @@ pub(super) fn choose(settings: &Settings, found: Option<Result<&Findings, &Model
         processor: None,
         reason,
         degraded: is_chosen(settings),
-        is_local: false,
         keeps_off_gpu: false,
     };
     let (mode, wanted) = (settings.inference_mode, settings.compression_strategy);
@@ -131,7 +123,6 @@ pub(super) fn choose(settings: &Settings, found: Option<Result<&Findings, &Model
         runner: Some(found.runner),
         processor,
         degraded: false,
-        is_local: found.hardware.is_some() && !found.is_cloud,
         keeps_off_gpu: is_on_cpu && (mode == InferenceMode::Cpu || spares_neighbours),
         ..without_model(reason)
     }

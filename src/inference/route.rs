@@ -12,9 +12,9 @@ use super::endpoint::Endpoint;
 use super::ollama::{Listed, Ollama, Server, is_cloud_name};
 use super::source::{PATIENCE, Source, is_chosen, is_here, model_name, within};
 use super::{Backend, Choice, ModelError, OpenAi, Runner};
-use crate::blocking;
 use crate::hardware::{self, Hardware};
 use crate::settings::{InferenceMode, Settings};
+use crate::{blocking, lingua};
 
 /// How long a report waits for a server on this machine.
 const GLANCE: Duration = Duration::from_millis(200);
@@ -162,6 +162,9 @@ impl Survey<'_> {
     }
 
     fn lingua(&self) -> Surveyed {
+        if !lingua::is_installed(&self.settings.lingua_model) {
+            return Err(ModelError::NotDownloaded { model: model_name(self.settings).into() });
+        }
         let hardware = Some(hardware::detect_cpu());
         Ok((
             Findings { runner: Runner::Lingua, hardware, ..Findings::default() },

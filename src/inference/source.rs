@@ -9,8 +9,8 @@ use tokio::time::timeout;
 use super::endpoint::Endpoint;
 use super::ollama::Server;
 use super::{ModelError, OpenAi};
-use crate::hub;
 use crate::settings::{InferenceMode, Settings, Strategy};
+use crate::{hub, lingua};
 
 /// The model that summarises unless another is named, as Ollama knows it.
 pub const DEFAULT_MODEL: &str = "qwen3:1.7b";
@@ -76,7 +76,7 @@ pub async fn download(settings: &Settings) -> Result<(), ModelError> {
             }
         }
         Source::Gguf(Gguf::Hub { repo, file }) => _ = hub::download(&repo, &file, true).await?,
-        Source::Lingua => {}
+        Source::Lingua => _ = lingua::download(&settings.lingua_model, true).await?,
         Source::Gguf(Gguf::File(_)) | Source::OpenAi(_) => {}
     }
     Ok(())

@@ -67,7 +67,7 @@ fn a_gpu_of_unknown_size_is_trusted_only_on_request() {
 #[test]
 fn another_machine_writes_summaries_unless_its_model_is_seen_on_the_cpu() {
     let elsewhere = choice(Remote, &Findings { has_neighbours: true, ..Findings::default() });
-    assert_eq!((elsewhere.strategy, elsewhere.is_local()), (Full, false));
+    assert_eq!((elsewhere.strategy, elsewhere.processor), (Full, None));
     assert!(
         choice(Remote, &Findings { loaded_share: Some(0.0), ..Findings::default() }).is_on_cpu()
     );
