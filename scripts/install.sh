@@ -9,16 +9,19 @@ usage() {
   cat <<'EOF'
 Usage: ./scripts/install.sh [--cpu-only] [--skip-ollama] [--skip-build]
 
-  --cpu-only      use no GPU (this version never does)
-  --skip-ollama   set up no Ollama (this version needs no model)
+  --cpu-only      look for no GPU, and run any model on the CPU
+  --skip-ollama   set up no Ollama and no model: TokenRanger folds without one
   --skip-build    use the build that is already here
 EOF
 }
 
 build=true
+gpu=true
+setup_options=()
 for argument in "$@"; do
   case "$argument" in
-    --cpu-only | --skip-ollama) ;;
+    --cpu-only) gpu=false; setup_options+=("$argument") ;;
+    --skip-ollama) setup_options+=("$argument") ;;
     --skip-build) build=false ;;
     -h | --help) usage; exit ;;
     *) usage >&2; fail "there is no option $argument" ;;
@@ -33,24 +36,50 @@ install_into_openclaw() {
   packed="$(mktemp -d)"
   trap 'rm -rf "$packed"' EXIT
   npm pack --silent --pack-destination "$packed" >/dev/null
-  openclaw plugins install "$packed"/*.tgz --force --accept-capabilities
+  # An OpenClaw that does not ask for consent refuses the option that gives it.
+  local options=(--force)
+  if [[ "$(openclaw plugins install --help)" == *--accept-capabilities* ]]; then
+    options+=(--accept-capabilities)
+  fi
+  openclaw plugins install "$packed"/*.tgz "${options[@]}"
 
   # Installing takes the slot and forgets who had it. When setup takes it, uninstall can give it back.
   case "$previous" in
     "" | legacy | tokenranger) ;;
     *) openclaw config set "$slot" "$previous" >/dev/null ;;
   esac
-  openclaw tokenranger setup
+  openclaw tokenranger setup ${setup_options[@]+"${setup_options[@]}"}
 }
 
-skipped=("Ollama, GPUs and model downloads: none is needed.")
+# A gateway that runs as a service has no LD_LIBRARY_PATH, and the addon must load there too.
+build_for_gpu() {
+  step "Building for $1 (some minutes, the first time)"
+  TOKENRANGER_GPU="$1" npm run build &&
+    env -u LD_LIBRARY_PATH node -e 'require("./native/tokenranger.node")'
+}
+
+build_addon() {
+  local feature=""
+  if $gpu; then feature="$(gpu_feature)"; fi
+  if [[ -n "$feature" ]]; then
+    build_for_gpu "$feature" && return
+    skipped+=("The $feature build: it failed, or would not load. Ollama can still use the GPU.")
+  elif $gpu; then
+    skipped+=("A GPU build: no CUDA toolkit or Metal was found. Ollama can still use a GPU.")
+  else
+    skipped+=("A GPU build, as asked.")
+  fi
+  step "Building (some minutes, the first time)"
+  npm run build
+}
+
+skipped=()
 use_node
 
 if $build; then
   require_rust
   install_packages
-  step "Building (some minutes, the first time)"
-  npm run build
+  build_addon
 elif [[ -f native/tokenranger.node && -f dist/cli/bin.js ]]; then
   skipped+=("The build, as asked.")
 else
@@ -62,12 +91,14 @@ if command -v openclaw >/dev/null; then
   install_into_openclaw
   next="Restart OpenClaw (openclaw gateway restart), send a message, then run: openclaw tokenranger status"
 else
-  skipped+=("OpenClaw: it is not on the PATH.")
+  skipped+=("OpenClaw: it is not on the PATH. So no model was set up either.")
   next="To use it in an agent, install OpenClaw and run: ./scripts/install.sh --skip-build"
 fi
 
-step "Skipped"
-printf '  %s\n' "${skipped[@]}"
+if ((${#skipped[@]})); then
+  step "Skipped"
+  printf '  %s\n' "${skipped[@]}"
+fi
 
 step "Compressing examples/conversation.jsonl"
 node dist/cli/bin.js compress examples/conversation.jsonl

@@ -38,6 +38,15 @@ require_rust() {
     fail "A C compiler is needed, for SQLite. Install build-essential, or Xcode's command line tools."
 }
 
+# Prints the crate's feature for this machine's GPU, if the toolkit for it is here.
+gpu_feature() {
+  if [[ "$(uname -sm)" == "Darwin arm64" ]]; then
+    echo metal
+  elif command -v nvcc >/dev/null && nvidia-smi >/dev/null 2>&1; then
+    echo cuda
+  fi
+}
+
 # Installs the npm packages, unless those of this lock file are already there.
 install_packages() {
   local installed=node_modules/.tokenranger-lock.json

@@ -56,6 +56,8 @@ export class Gateway {
 
   static async create({ providerUrl, models, contextWindow, files }) {
     const gateway = new Gateway();
+    // Setup would otherwise find the Ollama of whoever runs the tests.
+    gateway.env.OLLAMA_HOST = `127.0.0.1:${await freePort()}`;
     mkdirSync(gateway.workspace, { recursive: true });
     for (const [name, text] of Object.entries(files)) {
       writeFileSync(join(gateway.workspace, name), text);

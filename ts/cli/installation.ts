@@ -1,10 +1,14 @@
 // `tokenranger setup`, `status` and `uninstall`.
 
 import { addon, toJson } from "../addon.js";
+import type { Hardware } from "../api/hardware.js";
 import { PLUGIN_ID } from "../package.js";
 import { type Edit, setUp, undoSetUp } from "../setup/apply.js";
+import { describeChoice } from "../setup/model.js";
+import { type Provision, provideModel } from "../setup/provision.js";
 import { describeStatus, RESTART, readStatus, type Status, unavailable } from "../setup/status.js";
-import { asLines, type Command } from "./command.js";
+import { isInteractive } from "../setup/terminal.js";
+import { asLines, type Command, UsageError } from "./command.js";
 import { runInOpenClaw, Unreachable } from "./openclaw.js";
 
 interface Outcome {
@@ -14,22 +18,40 @@ interface Outcome {
 }
 
 export const setup: Command = {
-  summary: "Make the changes to OpenClaw's config that TokenRanger needs",
+  summary: "Make the changes to OpenClaw's config that TokenRanger needs, and get a model",
+  usage: "[--skip-ollama] [--cpu-only] [--candle | --model NAME] [--yes]",
+  options: {
+    "skip-ollama": { type: "boolean" },
+    "cpu-only": { type: "boolean" },
+    candle: { type: "boolean" },
+    model: { type: "string" },
+    yes: { type: "boolean", short: "y" },
+  },
 
-  async run(_args, { api, dir, settings }) {
-    let data: Outcome;
+  async run({ flags, options: { model } }, { api, dir, settings }) {
+    if (model?.trim() === "") throw new UsageError("--model takes a name");
+    if (model && flags.candle) throw new UsageError("give --candle or --model, not both");
+
+    let data: Outcome & Provision;
     if (api) {
       // Change nothing for a plugin that could not work.
       await new (addon().Engine)(dir, toJson(settings)).checkArchive();
-      data = { changes: await setUp(api, dir), archiveDir: dir };
+      // First, so that a download that fails or is stopped leaves a working plugin.
+      const changes = await setUp(api, dir);
+      const { "skip-ollama": skipOllama, "cpu-only": cpuOnly, candle, yes } = flags;
+      const options = { model: model?.trim(), skipOllama, cpuOnly, candle, yes };
+      data = { changes, archiveDir: dir, ...(await provideModel(api, settings, options)) };
     } else {
-      data = await runInOpenClaw("setup");
+      const args = Object.keys(flags).filter((name) => name !== "json");
+      if (model) args.push(`model=${model}`);
+      data = await runInOpenClaw(["setup", ...args.map((arg) => `--${arg}`)], isInteractive());
     }
     const closing =
       data.changes.length > 0
         ? `TokenRanger is set up. To put it to work, run: ${RESTART}`
-        : "TokenRanger was already set up. To check on it, run: openclaw tokenranger status";
-    return { data, text: asLines([...data.changes.map(describeEdit), closing]) };
+        : "TokenRanger is set up. To check on it, run: openclaw tokenranger status";
+    const text = asLines([...data.changes.map(describeEdit), ...describeProvision(data), closing]);
+    return { data, text };
   },
 };
 
@@ -39,7 +61,7 @@ export const status: Command = {
   async run(_args, { api, dir, settings }) {
     const data = api
       ? await readStatus({ config: api.config, settings, dir })
-      : await runInOpenClaw<Status>("status").catch((error) => {
+      : await runInOpenClaw<Status>(["status"]).catch((error) => {
           if (error instanceof Unreachable) return unavailable(error.finding);
           throw error;
         });
@@ -53,7 +75,7 @@ export const uninstall: Command = {
   async run(_args, { api, dir }) {
     const data: Outcome = api
       ? { changes: await undoSetUp(api, dir), archiveDir: dir }
-      : await runInOpenClaw("uninstall");
+      : await runInOpenClaw(["uninstall"]);
     const text = asLines([
       ...data.changes.map(describeEdit),
       `TokenRanger no longer compresses. To finish, run: ${RESTART}`,
@@ -68,4 +90,23 @@ function describeEdit({ key, before, after, purpose }: Edit): string {
   const show = (value: unknown) => (value === undefined ? "unset" : toJson(value));
   const edit = `${key}: ${show(before)} -> ${show(after)}`;
   return purpose ? `${edit}\n  so that ${purpose}` : edit;
+}
+
+function describeProvision({ hardware, choice, failure }: Provision): string[] {
+  const lines = hardware ? [describeHardware(hardware)] : [];
+  if (choice) return [...lines, describeChoice(choice)];
+  if (!failure) return [...lines, "No model was set up. TokenRanger folds without one."];
+  return [
+    ...lines,
+    `No model was set up: ${failure}`,
+    "  TokenRanger folds without one. Run setup again to retry, with --candle to need no Ollama.",
+  ];
+}
+
+function describeHardware({ gpus, cores, freeRamBytes }: Hardware): string {
+  const free = (bytes: number) => `${(bytes / 1e9).toFixed(1)} GB free`;
+  const named = gpus.map(({ name, freeBytes }) =>
+    freeBytes === null ? name : `${name} (${free(freeBytes)})`,
+  );
+  return `Hardware: ${cores} cores (${free(freeRamBytes)}), ${named.join(", ") || "no GPU"}`;
 }

@@ -2,8 +2,9 @@
 //
 // Only OpenClaw can read and write its config safely: it has includes, secrets and migrations.
 
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { PLUGIN_ID } from "../package.js";
 import type { Finding } from "../setup/status.js";
 
@@ -19,17 +20,17 @@ export class Unreachable extends Error {
   }
 }
 
-/** The report of `openclaw tokenranger NAME --json`. */
-export async function runInOpenClaw<T>(name: string): Promise<T> {
+/** The report of `openclaw tokenranger ARGS --json`. It may be given the terminal, to ask things. */
+export async function runInOpenClaw<T>(args: string[], hasTerminal = false): Promise<T> {
   try {
-    return await openclaw([PLUGIN_ID, name]);
+    return await openclaw([PLUGIN_ID, ...args], hasTerminal);
   } catch (error) {
-    const { code, stderr, message } = error as NodeJS.ErrnoException & { stderr?: string };
+    const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") {
       const remedy = `Install it (npm install -g openclaw), then ${INSTALL}.`;
       throw new Unreachable({ cause: "OpenClaw is not on the PATH.", remedy });
     }
-    throw (await diagnose()) ?? new Error(stderr?.trim() || message, { cause: error });
+    throw (await diagnose()) ?? error;
   }
 }
 
@@ -45,8 +46,12 @@ async function diagnose(): Promise<Unreachable | undefined> {
   );
 }
 
-async function openclaw<T>(args: string[]): Promise<T> {
-  const options = { maxBuffer: 64 * 2 ** 20 };
-  const { stdout } = await promisify(execFile)("openclaw", [...args, "--json"], options);
+async function openclaw<T>(args: string[], hasTerminal = false): Promise<T> {
+  const child = spawn("openclaw", [...args, "--json"], {
+    stdio: hasTerminal ? ["inherit", "pipe", "inherit"] : ["ignore", "pipe", "pipe"],
+  });
+  const outputs = [child.stdout, child.stderr].map((stream) => (stream ? text(stream) : ""));
+  const [[status], stdout = "", stderr] = await Promise.all([once(child, "close"), ...outputs]);
+  if (status !== 0) throw new Error(stderr?.trim() || `openclaw ${args.join(" ")} failed`);
   return JSON.parse(stdout);
 }
