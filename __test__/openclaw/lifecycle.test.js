@@ -67,7 +67,8 @@ test("the plugin in OpenClaw", async (t) => {
   });
 
   await t.test("a second setup, from the executable, changes nothing", async () => {
-    assert.deepEqual(JSON.parse(await gateway.tokenranger("setup", "--json")).changes, []);
+    const printed = await gateway.tokenranger("setup", "--skip-ollama", "--cpu-only", "--json");
+    assert.deepEqual(JSON.parse(printed), { changes: [], archiveDir: gateway.archiveDir });
   });
 
   await t.test("after the restart, that failure is reduced and still shown", async () => {
@@ -163,6 +164,14 @@ test("the plugin in OpenClaw", async (t) => {
     assert.match(off.result, /called Juniper/);
     await toggle(true);
     assert.match((await scenario.turn(MAIN, "Test.", RUN_TESTS)).result, /ref=R\d+/);
+  });
+
+  await t.test("/tokenranger mode is saved, and turns go on with Ollama down", async () => {
+    await gateway.untilItPrints(/reload applied/, async () => {
+      assert.match(await gateway.send(MAIN, "/tokenranger mode cpu"), /cannot reach Ollama/);
+    });
+    assert.equal(gateway.config.plugins.entries.tokenranger.config.inferenceMode, "cpu");
+    assert.ok((await scenario.turn(MAIN, "Go on.")).digest);
   });
 
   await t.test("nothing is recalled across /new", async () => {

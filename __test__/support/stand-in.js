@@ -8,7 +8,12 @@ import { ROOT, temporaryDir } from "./package.js";
 process.env.OPENCLAW_BASH_MAX_OUTPUT_CHARS = "90000";
 process.env.OPENCLAW_STATE_DIR = temporaryDir();
 
-export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), settings = {} } = {}) {
+export async function loadPlugin({
+  root = ROOT,
+  stateDir = temporaryDir(),
+  settings = {},
+  version = "2026.9.6",
+} = {}) {
   const warnings = [];
   const handlers = {};
   /** The handlers given to `on` and `registerHook`, by event. */
@@ -30,7 +35,8 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
     pluginConfig: settings,
     logger: { debug: ignore, info: ignore, warn, error: warn },
     runtime: {
-      version: "2026.9.6",
+      version,
+      config: { mutateConfigFile: async ({ mutate }) => mutate(config) },
       state: { resolveStateDir: () => stateDir },
       agent: { session: { getSessionEntry: ignore, patchSessionEntry: ignore } },
     },
@@ -47,6 +53,7 @@ export async function loadPlugin({ root = ROOT, stateDir = temporaryDir(), setti
   });
 
   return {
+    config,
     warnings,
     hooks,
     routes,

@@ -60,8 +60,8 @@ export class Runtime {
     return this.settings.enabled !== false;
   }
 
-  set enabled(enabled: boolean) {
-    this.#shared.settings = { ...this.settings, enabled };
+  changeSettings(changes: Record<string, unknown>): void {
+    this.#shared.settings = { ...this.settings, ...changes };
   }
 
   set displaced(displaced: boolean) {

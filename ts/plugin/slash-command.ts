@@ -3,8 +3,8 @@
 import { messageOf } from "../addon.js";
 import type { CommandContext } from "../host/types.js";
 import { PLUGIN_ID } from "../package.js";
-import { writeKey } from "../setup/changes.js";
 import { describeStatus, readStatus } from "../setup/status.js";
+import { mode, model, saveSettings } from "./model-commands.js";
 import { chatStats, chatUsage } from "./reports.js";
 import type { Runtime } from "./runtime.js";
 
@@ -15,12 +15,14 @@ const USAGE = [
   "/tokenranger no (or off): leave this session uncompressed",
   "/tokenranger yes (or on): compress it again",
   "/tokenranger toggle: turn TokenRanger off or on everywhere, and save that",
+  "/tokenranger mode [auto | cpu | gpu | remote]: show or save where the model runs",
+  "/tokenranger model [NAME | none]: list the models, or save which one summarises",
 ].join("\n");
 
 export function registerSlashCommand(runtime: Runtime): void {
   runtime.api.registerCommand({
     name: PLUGIN_ID,
-    description: "Show TokenRanger's state, or turn it off and on",
+    description: "Show TokenRanger's state and savings, choose its model, or turn it off and on",
     acceptsArgs: true,
     requiredScopes: ["operator.write"],
     handler: async (context) => ({
@@ -30,7 +32,13 @@ export function registerSlashCommand(runtime: Runtime): void {
 }
 
 async function answer(runtime: Runtime, context: CommandContext): Promise<string> {
-  switch (context.args?.trim().toLowerCase() ?? "") {
+  const args = context.args?.trim() ?? "";
+  const [command = ""] = args.split(/\s/, 1);
+  const operand = args.slice(command.length).trim();
+  if (/^mode$/i.test(command)) return mode(runtime, context, operand);
+  if (/^models?$/i.test(command)) return model(runtime, context, operand);
+
+  switch (args.toLowerCase()) {
     case "":
     case "status":
       return describe(runtime, context);
@@ -73,13 +81,7 @@ function setPaused(runtime: Runtime, context: CommandContext, paused: boolean): 
 
 async function toggle(runtime: Runtime, context: CommandContext): Promise<string> {
   const enabled = !runtime.enabled;
-  await runtime.api.runtime.config.mutateConfigFile({
-    afterWrite: { mode: "auto" },
-    writeOptions: { assertCurrent: context.assertOwnerCurrent },
-    mutate: (config) => writeKey(config, `plugins.entries.${PLUGIN_ID}.config.enabled`, enabled),
-  });
-  // The host reloads the plugin a little later, and the next turn may come first.
-  runtime.enabled = enabled;
+  await saveSettings(runtime, context, { enabled });
   return enabled
     ? "TokenRanger is on. This is saved."
     : "TokenRanger is off everywhere. This is saved. What was cut can still be recalled.";

@@ -6,6 +6,7 @@ import { addon, messageOf, type Native, toJson } from "../addon.js";
 import type { HostConfig } from "../host/types.js";
 import { RECALL_TOOL, VERSION } from "../package.js";
 import { CHANGES, ENGINE_SLOT, OUTPUT_CAP_KEY, readKey } from "./changes.js";
+import { type Choice, chooseModel, describeChoice } from "./model.js";
 import { gatewayFile } from "./records.js";
 
 export interface Finding {
@@ -20,7 +21,10 @@ export interface Status {
   problems: Finding[];
   /** What keeps it from doing its best. */
   warnings: Finding[];
+  /** With keys and URLs' credentials hidden. */
   settings?: Record<string, unknown>;
+  /** The model and the strategy that the settings lead to now. */
+  model?: Choice;
   archive?: { path: string; bytes: number };
   /** Counts for the process that ran the latest turns. */
   health?: Native.Health;
@@ -43,6 +47,7 @@ export async function readStatus(installation: Installation): Promise<Status> {
   const status: Status = { version: VERSION, active: false, problems: [], warnings: [] };
   checkConfig(status, installation);
   await checkEngine(status, installation);
+  await checkModel(status, installation);
   checkGateway(status, installation);
   status.active = status.problems.length === 0;
   return status;
@@ -70,7 +75,7 @@ async function checkEngine(status: Status, installation: Installation): Promise<
   const { dir, settings, liveEngine } = installation;
   try {
     const native = addon();
-    status.settings = JSON.parse(native.resolveSettings(toJson(settings)));
+    status.settings = JSON.parse(native.shownSettings(toJson(settings)));
     status.health = liveEngine?.().health() ?? native.readHealth(dir) ?? undefined;
     const engine = liveEngine?.() ?? new native.Engine(dir, toJson(settings));
     status.archive = await engine.checkArchive();
@@ -90,6 +95,17 @@ async function checkEngine(status: Status, installation: Installation): Promise<
   if (fault) {
     const when = new Date(fault.at).toISOString();
     status.warnings.push({ cause: `The last fault, in ${fault.stage} at ${when}: ${fault.cause}` });
+  }
+}
+
+async function checkModel(status: Status, { settings }: Installation): Promise<void> {
+  // A missing addon or a bad setting is reported with the engine.
+  status.model = await chooseModel(settings).catch(() => undefined);
+  if (status.model?.degraded) {
+    status.warnings.push({ cause: `No model helps with the digest: ${status.model.reason}` });
+  } else if (status.model?.runner && status.health?.modelFailure) {
+    const { at, cause } = status.health.modelFailure;
+    status.warnings.push({ cause: `The model failed at ${new Date(at).toISOString()}: ${cause}` });
   }
 }
 
@@ -129,7 +145,7 @@ function isRunning(pid: number): boolean {
 
 /** The status as lines of plain text, fit for a terminal or a chat. */
 export function describeStatus(status: Status): string[] {
-  const { version, active, problems, warnings, settings, archive, health } = status;
+  const { version, active, problems, warnings, settings, model, archive, health } = status;
   const describe = (label: string, { cause, remedy }: Finding) =>
     remedy ? [`${label}: ${cause}`, `  ${remedy}`] : [`${label}: ${cause}`];
 
@@ -138,15 +154,25 @@ export function describeStatus(status: Status): string[] {
     ...problems.flatMap((problem) => describe("Why", problem)),
     ...warnings.flatMap((warning) => describe("Warning", warning)),
   ];
+  if (model && !model.degraded) lines.push(describeChoice(model));
   if (health) {
     const { startedAt, turns, folds, reductions, recalls, faults, skips } = health;
     const counts = { turns, folds, reductions, recalls, faults };
     lines.push(`Since ${new Date(startedAt).toISOString()}: ${list(counts)}`);
     if (Object.keys(skips).length > 0) lines.push(`Left alone: ${list(skips)}`);
+    lines.push(...describeSummaries(health));
   }
   if (archive) lines.push(`Archive: ${archive.path} (${(archive.bytes / 1e6).toFixed(1)} MB)`);
   if (settings) lines.push(`Settings: ${list(settings)}`);
   return lines;
+}
+
+function describeSummaries(health: Native.Health): string[] {
+  const { summaries: accepted, summariesUsed: used, rejections } = health;
+  const rejected = Object.values(rejections).reduce((sum, count) => sum + count, 0);
+  if (accepted + used + rejected === 0) return [];
+  const reasons = rejected > 0 ? ` (${list(rejections)})` : "";
+  return [`Summaries: ${list({ accepted, used, rejected })}${reasons}`];
 }
 
 function list(values: Record<string, unknown>): string {
