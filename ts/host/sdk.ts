@@ -13,7 +13,8 @@ async function importSdk() {
   return {
     memoryPrompt: core.buildMemorySystemPromptAddition,
     compact: core.delegateCompactionToRuntime,
-    isIncognito: routing.isIncognitoSessionKey,
+    // A host that lacks this has no incognito sessions.
+    isIncognito: routing.isIncognitoSessionKey ?? (() => false),
     /** The masking that the host gives a tool's result before the model sees it. */
     maskForModel: (text: string) => harness.sanitizeToolResult(text) as string,
     /** The masking of the host's logs. It also rewrites source code: `token = f()` loses `f(`. */

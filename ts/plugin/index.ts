@@ -9,10 +9,15 @@ import { OUTPUT_CAP_KEY } from "../setup/changes.js";
 import { receiptFile } from "../setup/records.js";
 import { createContextEngine } from "./context-engine.js";
 import { registerDashboard } from "./dashboard.js";
+import {
+  isEarlyHost,
+  registerBeforeAgentStart,
+  withAfterTurn,
+  withSessions,
+} from "./early-host.js";
 import { registerHarness } from "./harness.js";
 import { registerLifecycle } from "./lifecycle.js";
 import { createMiddleware } from "./middleware.js";
-import { registerModels } from "./models.js";
 import { createRecallTool } from "./recall-tool.js";
 import { Runtime } from "./runtime.js";
 import { registerSlashCommand } from "./slash-command.js";
@@ -27,13 +32,21 @@ export default {
     // In these modes the host wants only descriptions, and `api.runtime` throws.
     if (api.registrationMode === "cli-metadata" || api.registrationMode === "setup-only") return;
 
-    api.registerContextEngine(PLUGIN_ID, ({ config }) => createContextEngine(runtime, config));
+    const isEarly = isEarlyHost(api);
+    if (isEarly) registerBeforeAgentStart(runtime);
+    api.registerContextEngine(PLUGIN_ID, async ({ config }) => {
+      const engine = await createContextEngine(runtime, config);
+      return isEarly ? withAfterTurn(engine) : engine;
+    });
     api.registerTool((context) => createRecallTool(runtime, context), { name: RECALL_TOOL });
     const reducesToolOutput = mayReduceToolOutput(runtime);
     if (reducesToolOutput) {
-      api.registerAgentToolResultMiddleware(createMiddleware(runtime), { runtimes: ["openclaw"] });
+      const middleware = createMiddleware(runtime);
+      api.registerAgentToolResultMiddleware(
+        isEarly ? withSessions(runtime, middleware) : middleware,
+        { runtimes: ["openclaw"] },
+      );
     }
-    registerModels(runtime);
     registerHarness(runtime);
     registerDashboard(runtime);
     registerSlashCommand(runtime);
