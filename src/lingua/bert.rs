@@ -256,11 +256,12 @@ mod tests {
         let file = tempfile::NamedTempFile::new()?;
         variables.save(&file)?;
 
-        let sequences = [vec![1, 7, 2], (0..150).map(|n| n * 7 % 50).collect(), vec![9; 17]];
-        for kernels in [Kernels::Candle, Kernels::Rten] {
+        let sequences = [vec![1, 7, 2], vec![9; 17], (0..150).map(|n| n * 7 % 50).collect()];
+        let cases = [(Kernels::Candle, 3), (Kernels::Rten, 3), (Kernels::Rten, 2)];
+        for (kernels, count) in cases {
             let bert = Bert::load_for(kernels, Weights::open(file.path())?, &config, Device::Cpu)?;
-            for (ids, scores) in sequences.iter().zip(bert.classify(&sequences, || true)?.unwrap())
-            {
+            let scored = bert.classify(&sequences[..count], || true)?.unwrap();
+            for (ids, scores) in sequences.iter().zip(scored) {
                 let ids = Tensor::new(ids.as_slice(), &Device::Cpu)?.unsqueeze(0)?;
                 let state = reference.forward(&ids, &ids.zeros_like()?, None)?;
                 let expected = softmax_last_dim(&classifier.forward(&state)?)?.i((0, .., 1))?;

@@ -9,9 +9,14 @@ use rayon::prelude::*;
 use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_tensor::Matrix;
+use rten_tensor::prelude::AsView;
 use rten_vecmath::Softmax;
 
 use super::weights::Mapped;
+
+/// rten repacks the right side of a product. Up to this many tokens, it is quicker to put them
+/// there and transpose the result than to repack the weights.
+const FEW_ROWS: usize = 128;
 
 /// A linear layer whose weights stay in the file, a row for each output.
 pub(super) struct MappedLinear {
@@ -36,9 +41,15 @@ impl CustomOp1 for MappedLinear {
         let (rows, inputs) = layout.shape().dims2()?;
         let outputs = self.bias.len();
         let input = matrix(floats(input, layout)?, [rows, inputs], [inputs, 1])?;
-        let weight = matrix(self.weight.floats(), [inputs, outputs], [1, inputs])?;
-        let bias = Some(BiasVector::Row(&self.bias));
-        let output = multiply(input, weight, GemmOptions { bias, ..GemmOptions::default() })?;
+        let weight = matrix(self.weight.floats(), [outputs, inputs], [inputs, 1])?;
+        let adding = |bias| GemmOptions { bias: Some(bias), ..GemmOptions::default() };
+        let output = if rows > FEW_ROWS {
+            multiply(input, weight.transposed(), adding(BiasVector::Row(&self.bias)))?
+        } else {
+            let bias = adding(BiasVector::Column(&self.bias));
+            let transposed = multiply(weight, input.transposed(), bias)?;
+            matrix(&transposed, [rows, outputs], [1, rows])?.to_vec()
+        };
         Ok((CpuStorage::F32(output), (rows, outputs).into()))
     }
 }

@@ -14,6 +14,8 @@ use crate::text::is_unspaced;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pin {
     Alone,
+    /// The best word of its clause stays too.
+    Connective,
     /// What is denied, or what is counted, stays too.
     WithNext,
 }
@@ -68,7 +70,7 @@ pub(super) fn of_word(word: &str) -> Option<Pin> {
     static PINS: LazyLock<FxHashMap<&str, Pin>> = LazyLock::new(|| {
         let all = |words: &'static str, pin| words.split_whitespace().map(move |word| (word, pin));
         let reaching = all(NEGATIONS, Pin::WithNext).chain(all(NUMBERS, Pin::WithNext));
-        all(CONNECTIVES, Pin::Alone).chain(reaching).collect()
+        all(CONNECTIVES, Pin::Connective).chain(reaching).collect()
     });
     let lower = word.to_lowercase().replace('’', "'");
     if lower.contains("n't") || lower.starts_with("n'") {
@@ -84,9 +86,9 @@ pub(super) fn within(run: &str) -> impl Iterator<Item = (Range<usize>, Pin)> {
     static PINS: LazyLock<(AhoCorasick, Vec<Pin>)> = LazyLock::new(|| {
         let reaching =
             INNER_NEGATIONS.split_whitespace().chain(HAN_NUMERALS.split_inclusive(|_| true));
-        let alone = INNER_CONNECTIVES.split_whitespace().map(|word| (word, Pin::Alone));
+        let joining = INNER_CONNECTIVES.split_whitespace().map(|word| (word, Pin::Connective));
         let (words, pins): (Vec<_>, _) =
-            reaching.map(|word| (word, Pin::WithNext)).chain(alone).unzip();
+            reaching.map(|word| (word, Pin::WithNext)).chain(joining).unzip();
         (AhoCorasick::new(words).expect("the words are few"), pins)
     });
     PINS.0.find_iter(run).map(|found| (found.range(), PINS.1[found.pattern().as_usize()]))

@@ -18,14 +18,9 @@ use crate::text::range_of;
 const GLIMPSE_BYTES: usize = 16;
 
 /// Marks that part words with no help from a space.
-const WIDE_OPENINGS: &str = "（「『【《〈";
-const WIDE_CLOSINGS: &str = "，、；：）」』】》〉—…";
-const WIDE_STOPS: &str = "。！？";
-
-const OPENINGS: &[char] = &['(', '"', '\'', '“', '‘', '„', '«', '¿', '¡'];
-const CLOSINGS: &[char] = &[')', '"', '\'', '”', '“', '’', '»', ',', ';', '،'];
-/// A colon is among them because a label that has lost it reads as part of what follows.
-const STOPS: &[char] = &['.', '!', '?', ':', '؟', '।'];
+const WIDE_MARKS: &str = "（）「」『』【】《》〈〉，、；：—…。！？";
+const BEFORE_A_WORD: &str = "(\"'“‘„«¿¡";
+const AFTER_A_WORD: &str = ")\"'”“’»,;،.!?:؟।";
 
 pub(super) fn units(text: &str, vocabulary: &Vocabulary) -> Result<Vec<Unit>, LinguaError> {
     let pieces = split(text);
@@ -74,7 +69,7 @@ struct Splitter<'a> {
 enum Class {
     Space,
     Ideograph,
-    Mark(Role),
+    Mark,
     Other,
 }
 
@@ -83,7 +78,7 @@ impl Splitter<'_> {
         for (run, class) in runs(prose, classify) {
             match class {
                 Class::Space => {}
-                Class::Mark(role) => self.push(run, role),
+                Class::Mark => self.marks(run),
                 Class::Ideograph if self.is_in_path(run) => self.push(run, Role::Pinned),
                 Class::Ideograph => self.ideographs(run),
                 Class::Other => self.spaced(run),
@@ -96,21 +91,33 @@ impl Splitter<'_> {
         static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^\pL[\pL\pM]*(?:['’-][\pL\pM]+)*$").expect("the pattern is valid")
         });
-        let opened = run.trim_start_matches(OPENINGS).trim_start_matches("**");
-        let is_mark = |c| CLOSINGS.contains(&c) || STOPS.contains(&c);
-        let word =
-            opened.trim_end_matches(is_mark).trim_end_matches("**").trim_end_matches(is_mark);
+        let (opens, closes) = (|c| BEFORE_A_WORD.contains(c), |c| AFTER_A_WORD.contains(c));
+        let opened =
+            run.trim_start_matches(opens).trim_start_matches("**").trim_start_matches(opens);
+        let word = opened.trim_end_matches(closes).trim_end_matches("**").trim_end_matches(closes);
         if !PLAIN.is_match(word) || self.touches_code(run) {
             let is_figure = run.ends_with(char::is_numeric);
             return self.pin(run, if is_figure { Pin::WithNext } else { Pin::Alone });
         }
-        self.push(&run[..run.len() - opened.len()], Role::Opening);
+        self.marks(&run[..run.len() - opened.len()]);
         match pins::of_word(word) {
             Some(pin) => self.pin(word, pin),
             None => self.push(word, Role::Word),
         }
-        for (marks, is_stop) in runs(&opened[word.len()..], |c| STOPS.contains(&c)) {
-            self.push(marks, if is_stop { Role::Stop } else { Role::Closing });
+        self.marks(&opened[word.len()..]);
+    }
+
+    fn marks(&mut self, marks: &str) {
+        let role_of = |c| match c {
+            '(' | '（' => Role::Opening,
+            ')' | '）' => Role::Closing,
+            ',' | ';' | '،' | '，' | '、' | '；' | '—' | '…' => Role::Pause,
+            // A label that lost its colon would read as part of what follows.
+            '.' | '!' | '?' | ':' | '؟' | '।' | '。' | '！' | '？' | '：' => Role::Stop,
+            _ => Role::Noise,
+        };
+        for (mark, role) in runs(marks, role_of) {
+            self.push(mark, role);
         }
     }
 
@@ -156,16 +163,13 @@ impl Splitter<'_> {
     }
 
     fn pin(&mut self, part: &str, pin: Pin) {
-        self.push(part, Role::Pinned);
+        self.push(part, if pin == Pin::Connective { Role::Connective } else { Role::Pinned });
         self.pins_next = pin == Pin::WithNext;
     }
 
     fn push(&mut self, part: &str, role: Role) {
-        if part.is_empty() {
-            return;
-        }
         let is_reached = self.pins_next && role == Role::Word;
-        self.pins_next &= role == Role::Opening;
+        self.pins_next &= matches!(role, Role::Opening | Role::Noise);
         self.pieces.push((range_of(part, self.text), if is_reached { Role::Pinned } else { role }));
     }
 }
@@ -175,9 +179,7 @@ fn classify(c: char) -> Class {
         _ if c.is_whitespace() => Class::Space,
         _ if c.is_ascii() => Class::Other,
         _ if is_ideographic(c) => Class::Ideograph,
-        _ if WIDE_OPENINGS.contains(c) => Class::Mark(Role::Opening),
-        _ if WIDE_CLOSINGS.contains(c) => Class::Mark(Role::Closing),
-        _ if WIDE_STOPS.contains(c) => Class::Mark(Role::Stop),
+        _ if WIDE_MARKS.contains(c) => Class::Mark,
         _ => Class::Other,
     }
 }

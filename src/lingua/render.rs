@@ -44,7 +44,9 @@ pub(super) fn kept(source: &str, units: &[Unit]) -> Abridged {
         } else if would_fuse(source, end..unit.range.start) {
             // Only without protection, which would have kept something of the gap.
             result.text.push(' ');
-        } else if unit.role != Role::Stop || !ends_in_plain_word(&result.text) {
+        } else if !matches!(unit.role, Role::Stop | Role::Closing)
+            || !ends_in_plain_word(&result.text)
+        {
             result.copy(source, blanks(gap).next().unwrap_or_default());
         }
         result.copy(source, &source[unit.range.clone()]);
@@ -57,17 +59,18 @@ pub(super) fn kept(source: &str, units: &[Unit]) -> Abridged {
 /// Whether leaving out `gap` would join two things that a reader takes for one.
 pub(super) fn would_fuse(source: &str, gap: Range<usize>) -> bool {
     let joins = |c: char| c.is_alphanumeric() && !is_ideographic(c) || c.is_ascii_punctuation();
-    let ends_sentence = |rest: &str| {
-        rest.strip_prefix(['.', '!', '?']).is_some_and(|rest| !rest.starts_with(joins))
+    let is_closing_mark = |rest: &str| {
+        let after = rest.strip_prefix(['.', '!', '?', ':', ',', ';', ')']);
+        after.is_some_and(|after| !after.starts_with(char::is_alphanumeric))
     };
     !gap.is_empty()
         && source[..gap.start].ends_with(joins)
         && source[gap.end..].starts_with(joins)
-        && !ends_sentence(&source[gap.end..])
+        && !is_closing_mark(&source[gap.end..])
         && !source[gap].contains(char::is_whitespace)
 }
 
-/// After anything else, such as a path or a number, a stop would seem a part of it.
+/// After anything else, such as a path or a number, a mark would seem a part of it.
 fn ends_in_plain_word(text: &str) -> bool {
     let last_word = text.chars().rev().take_while(|&c| !c.is_whitespace() && !is_ideographic(c));
     last_word.take(64).all(|c| c.is_alphabetic() || matches!(c, '-' | '\'' | '’'))

@@ -115,6 +115,16 @@ fn neighbours_never_join_into_something_new() {
 }
 
 #[test]
+fn nothing_is_left_dangling() {
+    for outcome in
+        outcomes("We would **really like**: the \"new one\" (2 of them today) but it broke.")
+    {
+        assert!(outcome.contains("(2 of") && outcome.contains(')'), "{outcome}");
+        assert!(!outcome.contains(['*', '"']) && !outcome.ends_with("but."), "{outcome}");
+    }
+}
+
+#[test]
 fn sentences_and_lines_stay_apart() {
     for outcome in outcomes("It is not safe to do. It is never done so\r\n\r\n  - we need 5 GB\r\n")
     {

@@ -18,18 +18,22 @@ const SLICE_BYTES: usize = 1 << 16;
 pub(super) enum Role {
     /// Stays if it scores well.
     Word,
-    /// A bracket or quote before a word. Stays if it scores well and the word stays.
+    /// A comma or the like. Stays if it scores well and the word before it stays.
+    Pause,
+    /// An opening bracket. Stays if it scores well and the word after it stays.
     Opening,
-    /// A comma, bracket or quote after a word. Stays if it scores well and the word stays.
+    /// A closing bracket. Stays if one is open.
     Closing,
     /// The end of a sentence. Stays if any of the sentence does.
     Stop,
     /// Always stays, and uses up part of the rate.
     Pinned,
+    /// Is pinned, and keeps a word to lead to.
+    Connective,
     /// Lines of code or of a table. They always stay, and the rate does not apply to them.
     Block,
-    /// Without protection, a word that the model cannot read. It goes.
-    Unknown,
+    /// Goes: a quote or emphasis, or without protection a word that the model cannot read.
+    Noise,
 }
 
 #[derive(Clone, Debug)]
@@ -48,14 +52,14 @@ pub(super) struct Unit {
 
 impl Role {
     pub fn is_up_to_the_model(self) -> bool {
-        matches!(self, Self::Word | Self::Opening | Self::Closing)
+        matches!(self, Self::Word | Self::Pause | Self::Opening)
     }
 }
 
 impl Unit {
     pub fn new(range: Range<usize>, role: Role, mut ids: Vec<u32>, cost: usize) -> Self {
         ids.truncate(MOST_IDS);
-        let is_kept = matches!(role, Role::Stop | Role::Pinned | Role::Block);
+        let is_kept = matches!(role, Role::Stop | Role::Pinned | Role::Connective | Role::Block);
         Self { range, role, ids, cost, ends_sentence: false, score: 0.0, is_kept }
     }
 }
@@ -75,7 +79,7 @@ pub(super) fn bare_words(text: &str, vocabulary: &Vocabulary) -> Result<Vec<Unit
             let word = &slice[place];
             let (role, cost) = match vocabulary.knows(&ids) {
                 true => (Role::Word, count_tokens(word)),
-                false => (Role::Unknown, 0),
+                false => (Role::Noise, 0),
             };
             let unit = Unit::new(range_of(word, text), role, ids, cost);
             units.push(Unit { ends_sentence: word == ".", ..unit });
