@@ -26,9 +26,12 @@ export function addon(): typeof Native {
 
 /** JSON that Rust can read. Half a surrogate pair is legal in JavaScript, but not in UTF-8. */
 export function toJson(value: unknown): string {
-  const wellFormed = (_key: string, item: unknown) =>
-    typeof item === "string" ? item.toWellFormed() : item;
-  return JSON.stringify(value, wellFormed) ?? "null";
+  // A replacer makes it several times slower, and only half a pair is written as such an escape.
+  const json = JSON.stringify(value) ?? "null";
+  if (!json.includes("\\ud")) return json;
+  return JSON.stringify(value, (_key, item) =>
+    typeof item === "string" ? item.toWellFormed() : item,
+  );
 }
 
 /** Runs a native call that `signal` stops. */
