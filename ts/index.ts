@@ -2,6 +2,8 @@
 
 import type { Settings } from "../native/settings.js";
 import { addon, type Native, toJson, withSignal } from "./addon.js";
+import type { HarnessOptions } from "./api/harness.js";
+import { withHarness } from "./api/system.js";
 
 export * from "./api/hardware.js";
 export * from "./api/harness.js";
@@ -38,6 +40,8 @@ export interface CompressOptions extends Settings {
   recencyTailTurns?: number;
   /** In the middle mode: whether Claude's thinking stays after a change. Default: false. */
   keepThinking?: boolean;
+  /** When given, the system messages are shrunk too. */
+  harness?: HarnessOptions;
 }
 
 /** What a tool printed. */
@@ -63,9 +67,11 @@ export type Reduced = Native.Reduced;
 /** Folds the old turns of a conversation in OpenClaw's, OpenAI's or Anthropic's form. */
 export async function compress<Message>(
   messages: readonly Message[],
-  { signal, targetRatio, recencyTailTurns, keepThinking, ...settings }: CompressOptions = {},
+  { harness, ...options }: CompressOptions = {},
 ): Promise<Compressed<Message>> {
   if (!Array.isArray(messages)) throw new TypeError("compress() takes an array of messages");
+  if (harness) return withHarness(compress, messages, harness, options);
+  const { signal, targetRatio, recencyTailTurns, keepThinking, ...settings } = options;
   const middle = toJson({ targetRatio, recencyTailTurns, keepThinking });
   const json = await withSignal(signal, (cancellation) =>
     targetRatio === undefined && recencyTailTurns === undefined

@@ -1,7 +1,8 @@
 // The compressors of the fixed prompt: system messages and tool schemas.
 
 import type { Settings } from "../../native/settings.js";
-import { addon, toJson, withSignal } from "../addon.js";
+import { addon, toJson } from "../addon.js";
+import { compressSystem } from "./system.js";
 
 /** What to do to a system prompt. */
 export interface HarnessOptions {
@@ -58,12 +59,9 @@ export async function compressPrompt(
   { signal, linguaModel, ...options }: PromptOptions = {},
 ): Promise<Sizes & { text: string }> {
   if (typeof text !== "string") throw new TypeError("compressPrompt() takes a string");
-  const given = toJson([{ role: "system", content: text }]);
-  const json = await withSignal(signal, (cancellation) =>
-    addon().compressSystem(given, toJson(options), toJson({ linguaModel }), cancellation),
-  );
-  const { messages, report } = JSON.parse(json);
-  return { text: messages[0].content, ...report };
+  const given = [{ role: "system", content: text }];
+  const { messages, report } = await compressSystem(given, options, { linguaModel, signal });
+  return { text: messages[0]?.content ?? text, ...report };
 }
 
 /** Of OpenAI, Anthropic or MCP tool schemas, those that the conversation is likely to need. */
