@@ -129,7 +129,10 @@ fn prose(block: &Block, mentions: &Mentions) -> Vec<Edit> {
         edits.extend(wrapping(source, passage));
         for (event, span) in passage {
             match event {
-                Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. }) => {
+                // Alone in a list, a bare "Delete the cache" would read as an order.
+                Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. })
+                    if *span != span_of(passage) =>
+                {
                     edits.extend(needless_link(source, span, dest_url));
                 }
                 Event::InlineHtml(_) if !mentions.comments => edits.extend(aside(source, span)),

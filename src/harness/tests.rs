@@ -63,6 +63,7 @@ fn what_may_instruct_stays() {
         "__init__: runs first\n\n**/*.js: lint** them\n\n2 * 3 * 4",
         "Everything below the line is private.\n\n---\n\n## Notes\n\nA.",
         "## 🚫 Things\n\n## 🚀 Shipped\n\nMark launches with 🚀.",
+        "- [Delete the cache](#delete-the-cache)",
         "See [here](#deploys) and [the guide][g].\n\n[g]: https://a.example/guide",
         "never push to main without asking the release manager about it first\nalways run the tests",
         "The host that runs the nightly build and keeps all the artefacts: a\nport: 22\nuser: b.",
