@@ -52,7 +52,7 @@ export async function createContextEngine(
 
     async assemble(params) {
       const { availableTools = new Set<string>(), citationsMode, sessionKey } = params;
-      noteAvailableTools(runtime, params, availableTools);
+      noteAvailableTools(runtime, params, availableTools, config);
       return {
         ...(await chooseView(runtime, params, config)),
         // Under any engine but its own, the host leaves its memory section to the engine.

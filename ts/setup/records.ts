@@ -45,7 +45,3 @@ export interface Gateway {
   reducesToolOutput: boolean;
 }
 export const gatewayFile = new RecordFile<Gateway>("gateway.json");
-
-/** The tools that the host has been seen to offer, by name. Kept only for tool selection. */
-export type KnownTools = Record<string, { description?: string; parameters?: unknown }>;
-export const toolsFile = new RecordFile<KnownTools>("tools.json");
