@@ -6,7 +6,15 @@ import { PLUGIN_ID } from "../package.js";
 import { type Edit, setUp, undoSetUp } from "../setup/apply.js";
 import { describeChoice } from "../setup/model.js";
 import { type Provision, provideModel } from "../setup/provision.js";
-import { describeStatus, RESTART, readStatus, type Status, unavailable } from "../setup/status.js";
+import { schemaAdvice } from "../setup/schemas.js";
+import {
+  describeStatus,
+  type Finding,
+  RESTART,
+  readStatus,
+  type Status,
+  unavailable,
+} from "../setup/status.js";
 import { isInteractive } from "../setup/terminal.js";
 import { asLines, type Command, UsageError } from "./command.js";
 import { runInOpenClaw, Unreachable } from "./openclaw.js";
@@ -32,7 +40,7 @@ export const setup: Command = {
     if (model?.trim() === "") throw new UsageError("--model takes a name");
     if (model && flags.candle) throw new UsageError("give --candle or --model, not both");
 
-    let data: Outcome & Provision;
+    let data: Outcome & Provision & { advice: Finding[] };
     if (api) {
       // Change nothing for a plugin that could not work.
       await new (addon().Engine)(dir, toJson(settings)).checkArchive();
@@ -40,7 +48,8 @@ export const setup: Command = {
       const changes = await setUp(api, dir);
       const { "skip-ollama": skipOllama, "cpu-only": cpuOnly, candle, yes } = flags;
       const options = { model: model?.trim(), skipOllama, cpuOnly, candle, yes };
-      data = { changes, archiveDir: dir, ...(await provideModel(api, settings, options)) };
+      const advice = schemaAdvice(api.config, settings);
+      data = { changes, archiveDir: dir, advice, ...(await provideModel(api, settings, options)) };
     } else {
       const args = Object.keys(flags).filter((name) => name !== "json");
       if (model) args.push(`model=${model}`);
@@ -50,7 +59,12 @@ export const setup: Command = {
       data.changes.length > 0
         ? `TokenRanger is set up. To put it to work, run: ${RESTART}`
         : "TokenRanger is set up. To check on it, run: openclaw tokenranger status";
-    const text = asLines([...data.changes.map(describeEdit), ...describeProvision(data), closing]);
+    const text = asLines([
+      ...data.changes.map(describeEdit),
+      ...describeProvision(data),
+      ...data.advice.map(({ cause, remedy }) => `${cause}\n  ${remedy}`),
+      closing,
+    ]);
     return { data, text };
   },
 };

@@ -8,6 +8,7 @@ import { RECALL_TOOL, VERSION } from "../package.js";
 import { CHANGES, ENGINE_SLOT, OUTPUT_CAP_KEY, readKey } from "./changes.js";
 import { type Choice, chooseModel, describeChoice } from "./model.js";
 import { gatewayFile } from "./records.js";
+import { schemaAdvice, schemaTokens } from "./schemas.js";
 
 export interface Finding {
   cause: string;
@@ -26,6 +27,8 @@ export interface Status {
   /** The model and the strategy that the settings lead to now. */
   model?: Choice;
   archive?: { path: string; bytes: number };
+  /** What the tool schemas added to each model call of the latest turn. */
+  schemaTokens?: number;
   /** Counts for the process that ran the latest turns. */
   health?: Native.Health;
 }
@@ -66,6 +69,7 @@ function checkConfig({ problems, warnings }: Status, { config, settings }: Insta
     const cause = `${change.otherwise} (${change.key} is ${shown}).`;
     (change === ENGINE_SLOT ? problems : warnings).push({ cause, remedy: SETUP });
   }
+  warnings.push(...schemaAdvice(config, settings));
   if (settings.enabled === false) {
     problems.push({ cause: "It is toggled off.", remedy: "In a chat, type: /tokenranger toggle" });
   }
@@ -79,6 +83,7 @@ async function checkEngine(status: Status, installation: Installation): Promise<
     status.health = liveEngine?.().health() ?? native.readHealth(dir) ?? undefined;
     const engine = liveEngine?.() ?? new native.Engine(dir, toJson(settings));
     status.archive = await engine.checkArchive();
+    status.schemaTokens = await schemaTokens(engine);
   } catch (error) {
     status.problems.push({ cause: `Text is passed on unchanged: ${messageOf(error)}` });
   }
@@ -162,6 +167,7 @@ export function describeStatus(status: Status): string[] {
     if (Object.keys(skips).length > 0) lines.push(`Left alone: ${list(skips)}`);
     lines.push(...describeSummaries(health));
   }
+  if (status.schemaTokens) lines.push(`Tool schemas: ${status.schemaTokens} tokens in each call`);
   if (archive) lines.push(`Archive: ${archive.path} (${(archive.bytes / 1e6).toFixed(1)} MB)`);
   if (settings) lines.push(`Settings: ${list(settings)}`);
   return lines;
