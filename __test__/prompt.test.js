@@ -5,10 +5,10 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { compressPrompt, countTokens } from "../dist/index.js";
-import { until } from "./support/gateway.js";
+import { compress, compressPrompt, countTokens } from "../dist/index.js";
 import { filesIn, ROOT, temporaryDir } from "./support/package.js";
 import { loadPlugin } from "./support/stand-in.js";
+import { until } from "./support/until.js";
 import { freshWorkspace, livedInWorkspace, realMarkdown } from "./support/workspaces.js";
 
 const tokens = (files) => countTokens(Object.values(files).join("\n"));
@@ -21,7 +21,7 @@ function prompt(...args) {
 
 /** The words of each line, but for comments, links and the markup around them. */
 function linesOf(markdown) {
-  const prose = markdown.replace(/<!--.*?-->|<a [^>]*>|(?<=\])\([^)\s]*\)/gs, "");
+  const prose = markdown.replace(/<!--.*?-->|<\/?a\b[^>]*>|(?<=\])\([^)\s]*\)/gs, "");
   return prose.split("\n").map((line) => [line, line.match(/[\p{L}\p{N}]+/gu)?.join(" ")]);
 }
 
@@ -33,7 +33,7 @@ test("real Markdown keeps every line's words in order, and its code", async () =
   for (const file of files) {
     const given = readFileSync(file, "utf8").replaceAll("\r\n", "\n");
     const { text } = await compressPrompt(given, { profile: "markdown" });
-    for (const [fence] of given.matchAll(/^```.*?^```$/gms)) {
+    for (const [fence] of given.matchAll(/^(`{3,})[^`].*?^ *\1(?=`* *$)/gms)) {
       assert.ok(text.includes(fence), `${file}: ${fence}`);
     }
     const said = linesOf(text)
@@ -56,6 +56,33 @@ test("a file saved on Windows gives the same text", async () => {
   const clean = livedInWorkspace()["MEMORY.md"];
   const saved = await compressPrompt(`\uFEFF${clean.replaceAll("\n", "\r\n")}`);
   assert.equal(saved.text, (await compressPrompt(clean)).text);
+});
+
+test("compress() changes the system message only on request, and counts it", async () => {
+  const content = freshWorkspace()["SOUL.md"];
+  const messages = [
+    { role: "system", content },
+    { role: "user", content },
+  ];
+  const plain = await compress(messages);
+  assert.deepEqual(plain.messages, messages);
+
+  const { text, tokensBefore, tokensAfter } = await compressPrompt(content);
+  const asked = await compress(messages, { harness: {} });
+  assert.deepEqual(asked.messages, [{ role: "system", content: text }, messages[1]]);
+  assert.equal(asked.tokensBefore, plain.tokensBefore);
+  assert.equal(asked.tokensBefore - asked.tokensAfter, tokensBefore - tokensAfter);
+  assert.ok(tokensAfter < tokensBefore);
+});
+
+test("when its model is missing, compress() tidies and says why", async () => {
+  const messages = [{ role: "system", content: livedInWorkspace()["MEMORY.md"] }];
+  const result = await compress(messages, {
+    harness: { level: "lingua" },
+    linguaModel: temporaryDir(),
+  });
+  assert.deepEqual(result.messages, (await compress(messages, { harness: {} })).messages);
+  assert.match(result.fallbackReason, /Copy the model's files/);
 });
 
 test("bad options name the cause", async () => {

@@ -20,6 +20,8 @@ export async function loadPlugin({
   const hooks = {};
   const routes = [];
   const tabs = [];
+  /** What the host has stored of each session, by key. */
+  const entries = {};
   const config = { plugins: { slots: { contextEngine: "tokenranger" } } };
   const keep = (name) => (handler) => Object.assign(handlers, { [name]: handler });
   const warn = (message) => warnings.push(message);
@@ -38,11 +40,16 @@ export async function loadPlugin({
       version,
       config: { mutateConfigFile: async ({ mutate }) => mutate(config) },
       state: { resolveStateDir: () => stateDir },
-      agent: { session: { getSessionEntry: ignore, patchSessionEntry: ignore } },
+      agent: {
+        session: {
+          getSessionEntry: ({ sessionKey }) => entries[sessionKey],
+          patchSessionEntry: ignore,
+        },
+      },
     },
     registerContextEngine: (_id, factory) => keep("engine")(factory),
     registerAgentToolResultMiddleware: keep("middleware"),
-    registerTool: keep("tool"),
+    registerTool: (factory, { name }) => keep(name)(factory),
     registerCommand: keep("command"),
     registerService: keep("service"),
     registerCli: ignore,
@@ -58,6 +65,7 @@ export async function loadPlugin({
     hooks,
     routes,
     tabs,
+    entries,
     start: () => handlers.service.start({ config }),
     session: (name) => new Session({ ...handlers, hooks }, config, name, stateDir),
   };
@@ -77,7 +85,7 @@ class Session {
     this.#cwd = cwd;
   }
 
-  async assemble(messages, tokenBudget = 160_000) {
+  async assemble(messages, tokenBudget = 160_000, tools = ["exec", "read", "tokenranger_recall"]) {
     const engine = await this.#handlers.engine({ config: this.#config });
     return engine.assemble({
       ...this.#ids,
@@ -86,7 +94,7 @@ class Session {
       prompt: "Go on.",
       model: "claude-sonnet-4-6",
       runtimeSettings: { model: { provider: "anthropic" } },
-      availableTools: new Set(["exec", "read", "tokenranger_recall"]),
+      availableTools: new Set(tools),
     });
   }
 
@@ -124,7 +132,7 @@ class Session {
   }
 
   async recall(args) {
-    const { content } = await this.#handlers.tool(this.#ids).execute("recall", args);
+    const { content } = await this.#handlers.tokenranger_recall(this.#ids).execute("recall", args);
     return content[0].text;
   }
 

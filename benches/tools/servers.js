@@ -60,6 +60,13 @@ export async function realTools() {
   return JSON.parse(readFileSync(file, "utf8"));
 }
 
+/** How to start one of the npm servers, for a host's config. */
+export async function realServer(name, env) {
+  await realTools();
+  const [program, ...args] = SERVERS[name].run;
+  return { command: join(DIR, "node_modules", ".bin", program), args, env };
+}
+
 function install() {
   const from = (registry) => Object.values(SERVERS).flatMap((server) => server[registry] ?? []);
   const run = (program, ...args) => execFileSync(program, args, { cwd: DIR });
