@@ -75,6 +75,11 @@ impl Recording {
         if saved.copied_at.is_some() && messages.iter().any(Recorded::is_copied_answer) {
             notes.push("calls that a fork or a rewind copied into it are left out".into());
         }
+        if messages.iter().any(Recorded::is_partly_unknown) {
+            notes.push(
+                "it has roles or blocks of an unknown kind, on which nothing is saved".into(),
+            );
+        }
 
         let mut assumptions = source.assumptions.clone();
         if messages.iter().any(Recorded::was_cached_for_an_hour) {
@@ -156,6 +161,12 @@ impl Recorded {
 
     fn is_copied_answer(&self) -> bool {
         self.message.role == Role::Assistant && !self.is_billed
+    }
+
+    fn is_partly_unknown(&self) -> bool {
+        let is_the_hosts =
+            matches!(self.json["role"].as_str(), Some("system" | "developer" | "custom"));
+        self.message.has_unknown_block || (self.message.role == Role::Other && !is_the_hosts)
     }
 
     fn was_cached_for_an_hour(&self) -> bool {

@@ -198,3 +198,13 @@ fn a_record_that_is_no_message_is_named() {
     let error = replay_with(&lines(&messages), json!({}), Assumptions::default()).unwrap_err();
     assert!(error.to_string().starts_with("message 3: it has no \"role\""), "{error}");
 }
+
+#[test]
+fn an_unknown_role_or_block_gets_a_note() {
+    for (key, value) in [("role", json!("Human")), ("content", json!([{ "type": "document" }]))] {
+        let mut messages = openclaw(&exchanges(2));
+        messages[4][key] = value;
+        let notes = replay(&lines(&messages)).first.conversations.remove(0).notes;
+        assert!(notes.iter().any(|note| note.contains("unknown kind")), "{key}: {notes:?}");
+    }
+}
