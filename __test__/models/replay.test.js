@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { compareOffAndOn } from "../support/ab.js";
 import { startOllama } from "../support/ollama.js";
 import { replay, saveLines } from "../support/replay.js";
-import { readingTurn } from "../support/samples.js";
+import { readingTurn, testLog } from "../support/samples.js";
 
 const { url, model, stop } = await startOllama();
 after(stop);
@@ -13,11 +13,14 @@ after(stop);
 test("Ollama reports fewer input tokens with compression on, as replay foretells", (t) =>
   compareOffAndOn(t, { url: `${url}/v1`, model, key: "unused" }));
 
-test("a real model is questioned over both contexts", async () => {
-  const turns = [1, 2].flatMap((n) => readingTurn(n, Date.UTC(2026, 0, n), n === 1 ? 30 : 1));
-  const question = ["--question", "Which file was read first?"];
+test("a real model is questioned over both contexts", async (t) => {
+  const turn = readingTurn(1, Date.now());
+  Object.assign(turn[1].content[0], { name: "exec", arguments: { command: "cargo test" } });
+  turn[2].content[0].text = testLog(130);
+  const question = ["--question", "How many tests passed?"];
   const judge = ["--judge", url, "--judge-model", model, ...question];
-  const { report } = await replay([saveLines(turns), ...judge, "--json"]);
+  const { report } = await replay([saveLines(turn), ...judge, "--json"]);
+  t.diagnostic(JSON.stringify(report.conversations[0].differences));
   assert.deepEqual(report.failures, []);
   assert.equal(report.total.questions, 1, JSON.stringify(report.conversations));
 });

@@ -1,21 +1,18 @@
-// `replay` on the sessions that real OpenClaw stored while TokenRanger was off.
+// `replay` on the sessions that real OpenClaw stored before TokenRanger was installed.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { filesIn } from "../support/package.js";
+import { filesIn, pack } from "../support/package.js";
 import { partFiles } from "../support/samples.js";
 import { read, Scenario } from "../support/scenario.js";
 
 const MAIN = "agent:main:main";
 
 test("replay reads OpenClaw's own sessions, and leaves them as they are", async (t) => {
-  const scenario = await Scenario.install(t, { files: partFiles(6, 300) });
+  const scenario = await Scenario.bare(t, { files: partFiles(6, 300) });
   const { gateway } = scenario;
-  gateway.editConfig((config) => {
-    config.plugins.entries.tokenranger.config = { enabled: false };
-  });
   await gateway.start();
   for (let n = 1; n <= 6; n++) await scenario.turn(MAIN, `Review part ${n}.`, read(`part${n}.js`));
   await scenario.idle(MAIN);
@@ -48,5 +45,11 @@ test("replay reads OpenClaw's own sessions, and leaves them as they are", async 
   const before = stored();
   assert.deepEqual(await replay(), live);
   assert.deepEqual(stored(), before);
-  assert.deepEqual(JSON.parse(await gateway.openclaw("tokenranger", "replay", "--json")), live);
+
+  await gateway.openclaw("plugins", "install", pack(), "--force", "--accept-capabilities");
+  gateway.editConfig((config) => {
+    config.agents.defaults.params = { cacheRetention: "none" };
+  });
+  const uncached = JSON.parse(await gateway.openclaw("tokenranger", "replay", "--json")).total;
+  assert.equal(uncached.billBefore, live.total.tokensBefore, "inside OpenClaw, its config counts");
 });
