@@ -20,14 +20,14 @@ function replay(file) {
 }
 
 async function commandLine() {
-  const [sampleMs, turns100Ms, turns1000Ms, conversations100Ms] = await medians(
+  const [sampleMs, turns100Ms, turns1000Ms, hundredOf10Ms] = await medians(
     3,
     replay(join(ROOT, "examples", "conversation.jsonl")),
     replay(save([conversation(100, 100)])),
     replay(save([conversation(1_000, 100)])),
     replay(save(Array.from({ length: 100 }, () => conversation(10, 100)))),
   );
-  return { sampleMs, turns100Ms, turns1000Ms, conversations100Ms };
+  return { sampleMs, turns100Ms, turns1000Ms, hundredOf10Ms };
 }
 
 export default [["replay", "tokenranger replay, from start to exit", commandLine]];
