@@ -103,8 +103,8 @@ const FIRST_PERSON: &[&str] = &[
 pub fn sentences(line: &str, limit: usize) -> Vec<&str> {
     let mut found = Vec::new();
     let mut start = 0;
-    for (offset, sentence) in line.split_sentence_bound_indices() {
-        let end = offset + sentence.len();
+    for sentence in between_long_gaps(line).flat_map(str::split_sentence_bounds) {
+        let end = range_of(sentence, line).end;
         // Unicode also breaks after a list's "1." and inside "page?id=3".
         let has_words = line[start..end].chars().rev().take(16).any(char::is_alphabetic);
         let is_mid_token = sentence.ends_with(|c: char| c.is_ascii_graphic());
@@ -114,6 +114,17 @@ pub fn sentences(line: &str, limit: usize) -> Vec<&str> {
         }
     }
     found
+}
+
+/// Unicode's rule looks ahead from each space and bracket after a full stop, which in a long run of
+/// them takes quadratic time.
+fn between_long_gaps(line: &str) -> impl Iterator<Item = &str> {
+    const LONGEST_GAP: usize = 100;
+    let mut gap = 0;
+    line.split_inclusive(move |c: char| {
+        gap = if c.is_alphanumeric() { 0 } else { gap % LONGEST_GAP + 1 };
+        gap == LONGEST_GAP
+    })
 }
 
 /// `text` in consecutive pieces of at most `limit` bytes, broken at a comma or a space if possible.
@@ -162,6 +173,12 @@ mod tests {
             sentences("1. Open a.io/p?Id=3 now. It costs 1.5 euros! 好。再见。", 200),
             ["1. Open a.io/p?Id=3 now.", "It costs 1.5 euros!", "好。", "再见。"]
         );
+    }
+
+    #[test]
+    fn a_megabyte_of_spaces_after_a_full_stop_is_passed_over() {
+        let line = format!("It ends.{}And goes on.", " ".repeat(1 << 20));
+        assert_eq!(sentences(&line, 200), ["It ends.", "And goes on."]);
     }
 
     #[test]
