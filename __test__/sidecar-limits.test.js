@@ -1,7 +1,10 @@
 // What the sidecar refuses, and how it starts and stops.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, test } from "node:test";
+import { launchBrowser } from "./support/browser.js";
 import { MockOllama } from "./support/mock-ollama.js";
 import { chat, startSidecar } from "./support/sidecar.js";
 import { until } from "./support/until.js";
@@ -124,6 +127,30 @@ test("a web page cannot drive it", async () => {
   const headers = { origin: "https://page.example" };
   assert.equal((await sidecar.post("/invalidate-cache", "", { headers })).status, 403);
   assert.equal((await fetch(`${sidecar.url}/health`)).status, 200);
+});
+
+test("a page in real Chromium is refused, by script, by frame and by form", async (t) => {
+  const form = `<form method="post" enctype="text/plain" action="${sidecar.url}/invalidate-cache">`;
+  const site = createServer((_, response) =>
+    response.setHeader("content-type", "text/html").end(form),
+  );
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  t.after(() => site.close());
+  const page = await (await launchBrowser(t)).newPage();
+  await page.goto(`http://127.0.0.1:${site.address().port}`);
+
+  for (const attempt of [
+    (url) => fetch(`${url}/compress`, { method: "POST", mode: "no-cors", body: '{"messages":[]}' }),
+    (url) =>
+      document.body.append(
+        Object.assign(document.createElement("iframe"), { src: `${url}/metrics` }),
+      ),
+    () => document.forms[0].submit(),
+  ]) {
+    const answer = page.waitForResponse((response) => response.url().startsWith(sidecar.url));
+    await page.evaluate(`void (${attempt})(${JSON.stringify(sidecar.url)})`);
+    assert.equal((await answer).status(), 403);
+  }
 });
 
 test("beyond loopback it needs a token, and then every route asks for it", async (t) => {
