@@ -1,4 +1,4 @@
-// The plugin as it arrives from a git URL or an unbuilt folder: with no native addon.
+// The plugin on a platform for which its package has no native addon.
 
 import assert from "node:assert/strict";
 import { cpSync, symlinkSync } from "node:fs";
@@ -10,8 +10,9 @@ import { loadPlugin } from "./support/stand-in.js";
 
 test("with no addon the plugin loads, passes text through, and says what to type", async () => {
   const root = temporaryDir();
-  cpSync(join(ROOT, "dist"), join(root, "dist"), { recursive: true });
-  cpSync(join(ROOT, "package.json"), join(root, "package.json"));
+  for (const part of ["dist", "entry", "package.json"]) {
+    cpSync(join(ROOT, part), join(root, part), { recursive: true });
+  }
   symlinkSync(join(ROOT, "node_modules"), join(root, "node_modules"));
   const plugin = await loadPlugin({ root });
   await plugin.start();

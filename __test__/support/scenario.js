@@ -23,7 +23,7 @@ export class Scenario {
     await scenario.gateway.openclaw(
       "plugins",
       "install",
-      pack(),
+      options.source ?? pack(),
       "--force",
       "--accept-capabilities",
     );

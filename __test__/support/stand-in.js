@@ -30,7 +30,7 @@ export async function loadPlugin({
     hooks[event] = [...(hooks[event] ?? []), handler];
   };
 
-  const entry = await import(pathToFileURL(join(root, "dist", "plugin", "index.js")));
+  const entry = await import(pathToFileURL(join(root, "entry", "index.js")));
   entry.default.register({
     registrationMode: "full",
     config,
@@ -72,6 +72,7 @@ export async function loadPlugin({
 }
 
 class Session {
+  provider = "anthropic";
   #handlers;
   #config;
   #ids;
@@ -93,7 +94,7 @@ class Session {
       tokenBudget,
       prompt: "Go on.",
       model: "claude-sonnet-4-6",
-      runtimeSettings: { model: { provider: "anthropic" } },
+      runtimeSettings: { model: { provider: this.provider } },
       availableTools: new Set(tools),
     });
   }
