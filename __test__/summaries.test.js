@@ -15,7 +15,7 @@ import { readingTurn, testLog } from "./support/samples.js";
 import { loadPlugin } from "./support/stand-in.js";
 import { until } from "./support/until.js";
 
-const CHAT = [...advice(6), NEXT_QUESTION];
+const CHAT = [...advice(12), NEXT_QUESTION];
 const BY_RULES = await compress(CHAT);
 const digestOf = ({ messages }) => JSON.stringify(messages[0].content);
 
@@ -52,15 +52,15 @@ test("light shows the source's own sentences, by their numbers", async (t) => {
   const { settings } = await model(t, "7", "light");
   const result = await compress(CHAT, settings);
   assert.equal(result.strategy, "light");
-  const sentence = "The logs of the mailer also hold many harmless warnings";
-  assert.ok(digestOf(result).includes(sentence) && !digestOf(BY_RULES).includes(sentence));
+  const chosen = "The logs of the index also hold many harmless warnings about an old certificate.";
+  assert.match(digestOf(result), new RegExp(`\\[T22:asst[^\\]]*\\] … ${chosen} …`));
   assert.ok(result.tokensAfter <= BY_RULES.tokensAfter);
 });
 
 test("no model sees what a tool printed", async (t) => {
   const { mock, settings } = await model(t, goodSummary);
   const [question, answer] = adviceTurn(1);
-  await compress([question, ...readingTurn(1, 0).slice(1, 3), answer, NEXT_QUESTION], settings);
+  await compress([question, ...readingTurn(1, 0).slice(1, 3), answer, ...adviceTurn(2), NEXT_QUESTION], settings);
   assert.equal(mock.chats.length, 1);
   assert.doesNotMatch(JSON.stringify(mock.chats[0].body), /weigh\(row/);
 });
@@ -77,7 +77,7 @@ for (const [reason, reply, strategy] of [
   ["a number", withGood("The rebuild takes 9000 ms.")],
   ["a name or path", withGood("The table is in src/table.rs.")],
   ["a name or path", withGood("The table belongs to Priya.")],
-  ["not about the source", "Sorry, that cannot be helped with today."],
+  ["not about the source", "The assistant cannot help with such matters today."],
   ["not a choice", "3, 44", "light"],
   ["not a choice", "The rebuild takes 3 steps.", "light"],
 ]) {
@@ -102,7 +102,7 @@ test("a Korean chat is summarised in Korean, or not at all", async (t) => {
     { role: "user", content: "대기열이 왜 이렇게 느린가요?" },
     { role: "assistant", content: sentences.join(" ") },
   ];
-  const chat = [...turn, NEXT_QUESTION];
+  const chat = [...turn, ...turn, NEXT_QUESTION];
   const { mock, settings } = await model(t, "The assistant advised keeping the table in memory.");
   const options = { ...settings, minPromptLength: 100 };
   assert.match((await compress(chat, options)).fallbackReason, /another language/);
@@ -146,7 +146,7 @@ test("a model that keeps failing is left alone", async (t) => {
 test("a server that is down, or lacks the model, is named with the remedy", async (t) => {
   const { settings } = await model(t, goodSummary);
   const down = await unusedUrl();
-  assertModelFree(await compress(CHAT, { ...settings, ollamaUrl: down }), /ollama serve/);
+  assertModelFree(await compress(CHAT, { ...settings, ollamaUrl: down }), /cannot reach Ollama.*Start it/);
   const missing = { ...settings, preferredModel: "absent:1b" };
   assertModelFree(await compress(CHAT, missing), /ollama pull absent:1b/);
 });

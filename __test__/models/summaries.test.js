@@ -9,7 +9,7 @@ import { startOllama } from "../support/ollama.js";
 
 const ollama = await startOllama();
 after(ollama.stop);
-const CHAT = [...advice(2), NEXT_QUESTION];
+const CHAT = [...advice(3), NEXT_QUESTION];
 const byRules = await compress(CHAT);
 
 for (const [backEnd, model] of Object.entries({

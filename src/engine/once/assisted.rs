@@ -62,7 +62,8 @@ pub async fn compress_with_model(
 
 /// Asks about the latest turns first, until the time-out has passed since `start`.
 async fn ask(job: &Job, request: &str, start: Instant) -> Made {
-    let turns = fold::turns(job.foldable()).rev();
+    // The last answer stays whole.
+    let turns = fold::turns(job.foldable()).rev().skip(1);
     let sources: Vec<_> = turns.filter_map(Source::of).take(TURNS_SUMMARISED).collect();
     let mut made =
         Made { summaries: Summaries::default(), strategy: Strategy::Passthrough, failure: None };
