@@ -60,7 +60,10 @@ test("light shows the source's own sentences, by their numbers", async (t) => {
 test("no model sees what a tool printed", async (t) => {
   const { mock, settings } = await model(t, goodSummary);
   const [question, answer] = adviceTurn(1);
-  await compress([question, ...readingTurn(1, 0).slice(1, 3), answer, ...adviceTurn(2), NEXT_QUESTION], settings);
+  await compress(
+    [question, ...readingTurn(1, 0).slice(1, 3), answer, ...adviceTurn(2), NEXT_QUESTION],
+    settings,
+  );
   assert.equal(mock.chats.length, 1);
   assert.doesNotMatch(JSON.stringify(mock.chats[0].body), /weigh\(row/);
 });
@@ -146,7 +149,10 @@ test("a model that keeps failing is left alone", async (t) => {
 test("a server that is down, or lacks the model, is named with the remedy", async (t) => {
   const { settings } = await model(t, goodSummary);
   const down = await unusedUrl();
-  assertModelFree(await compress(CHAT, { ...settings, ollamaUrl: down }), /cannot reach Ollama.*Start it/);
+  assertModelFree(
+    await compress(CHAT, { ...settings, ollamaUrl: down }),
+    /cannot reach Ollama.*Start it/,
+  );
   const missing = { ...settings, preferredModel: "absent:1b" };
   assertModelFree(await compress(CHAT, missing), /ollama pull absent:1b/);
 });
