@@ -2,17 +2,21 @@
 //
 // It is loaded on first use and once per process: two copies of SQLite on one file can corrupt it.
 
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import type * as Native from "../native/index.js";
 import { processWide } from "./package.js";
 
 export type { Native };
 
+const BUILT_HERE = "../native/tokenranger.node";
+
 /** The addon. Throws, naming the remedy, when it is missing or was built for another machine. */
 export function addon(): typeof Native {
   return processWide("addon", () => {
     try {
-      return createRequire(import.meta.url)("../native/tokenranger.node");
+      const isBuiltHere = existsSync(new URL(BUILT_HERE, import.meta.url));
+      return createRequire(import.meta.url)(isBuiltHere ? BUILT_HERE : platformPackage());
     } catch (cause) {
       const [reason] = messageOf(cause).split("\n");
       throw new Error(
@@ -22,6 +26,13 @@ export function addon(): typeof Native {
       );
     }
   });
+}
+
+/** The published package has its addon in an optional dependency, named as napi-rs names it. */
+function platformPackage(): string {
+  const { platform, arch } = process;
+  const abi = platform === "linux" ? "-gnu" : platform === "win32" ? "-msvc" : "";
+  return `tokenranger-${platform}-${arch}${abi}`;
 }
 
 /** JSON that Rust can read. Half a surrogate pair is legal in JavaScript, but not in UTF-8. */
