@@ -1,6 +1,7 @@
 // `replay` on the sessions that real OpenClaw stored before TokenRanger was installed.
 
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -41,7 +42,11 @@ test("replay reads OpenClaw's own sessions, and leaves them as they are", async 
   assert.deepEqual(live.conversations.map(({ calls }) => calls).sort(), [1, 1, 1, 12]);
 
   await gateway.stop();
-  const stored = () => filesIn(join(gateway.stateDir, "agents")).map((f) => [f, readFileSync(f)]);
+  // Every reader of SQLite leaves its mark in the shared memory, which holds no data.
+  const stored = () =>
+    filesIn(join(gateway.stateDir, "agents"))
+      .filter((file) => !file.endsWith("-shm"))
+      .map((file) => [file, hash("sha256", readFileSync(file))]);
   const before = stored();
   assert.deepEqual(await replay(), live);
   assert.deepEqual(stored(), before);

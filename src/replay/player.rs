@@ -117,10 +117,13 @@ impl Player {
         let start = self.history.len();
         let (mut now, mut calls) = (first.at, &[][..]);
         for recorded in turn {
-            if recorded.is_billed {
-                self.call_model(recorded, &prices, now);
-            }
             if recorded.message.role == Role::Assistant {
+                let so_far = self.tally;
+                self.call_model(recorded, &prices, now);
+                // A call that another session paid for has warmed the cache all the same.
+                if !recorded.is_billed {
+                    self.tally = so_far;
+                }
                 calls = &recorded.message.calls;
             }
             let stored = self.store(recorded, calls)?;

@@ -183,12 +183,15 @@ fn a_compaction_shortens_both_sides() {
 }
 
 #[test]
-fn a_fork_pays_only_for_its_own_calls() {
-    let messages = openclaw(&exchanges(3));
+fn a_fork_pays_only_for_its_own_calls_and_shares_the_cache() {
+    let mut turns = exchanges(3);
+    turns[2].at = turns[1].at + 1_000;
+    let messages = openclaw(&turns);
     let mut log = openclaw_log(entries(&messages));
-    log[0] = json!({ "type": "session", "timestamp": iso(START + HOUR + 1) });
-    let own = total(&messages).tokens_before - total(&messages[..8]).tokens_before;
-    assert_eq!((total(&log).calls, total(&log).tokens_before), (2, own));
+    log[0]["timestamp"] = iso(turns[2].at).into();
+    let [fork, both, parent] = [&log[..], &messages, &messages[..8]].map(total);
+    assert_eq!((fork.calls, fork.tokens_before), (2, both.tokens_before - parent.tokens_before));
+    assert!((fork.bill_before + parent.bill_before - both.bill_before).abs() <= 1.0);
 }
 
 #[test]
