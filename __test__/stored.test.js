@@ -22,7 +22,14 @@ for (const format of [1, 2]) {
     const [{ lastActiveAt: now }] = await engine.conversations();
     const recall = (ref) => engine.recall(SESSION, { ref }, now);
     async function digest(turn) {
-      const same = { stamps: STAMPS, fresh: [], prompt: "Go on.", now, canRecall: true, paused: false };
+      const same = {
+        stamps: STAMPS,
+        fresh: [],
+        prompt: "Go on.",
+        now,
+        canRecall: true,
+        paused: false,
+      };
       return (await engine.assemble(SESSION, { ...same, ...turn })).parts?.[0].digest;
     }
 

@@ -9,9 +9,9 @@ require_rust
 install_packages
 
 step "Formatting and lint"
-cargo fmt --check
+cargo fmt --all --check
 npm run --silent lint
-cargo clippy --locked --all-targets --features addon -- -D warnings
+cargo clippy --locked --workspace --all-targets --features addon -- -D warnings
 
 step "Rust tests"
 cargo test --locked
@@ -24,6 +24,9 @@ npm run --silent build
 
 step "Node tests"
 node --test --test-reporter=spec '__test__/*.test.js'
+
+step "Tests with real models"
+node --test --test-reporter=spec --test-concurrency=1 '__test__/models/*.test.js'
 
 step "Tests in real OpenClaw"
 node --test --test-reporter=spec --test-concurrency=1 '__test__/openclaw/*.test.js'

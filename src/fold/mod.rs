@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::conversation::{Message, Part, Role, View};
 use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
-pub(crate) use digest::{Brief, Fact, Word, content_words, is_digest, is_written, sets_a_rule};
+pub(crate) use digest::{Brief, Fact, content_words, is_digest, sets_a_rule};
 pub(crate) use digest::{Source, Summaries, Summary};
 pub(crate) use planner::{Planner, RECALL_TOKENS, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
