@@ -1,7 +1,9 @@
 // Timing, and running a measurement in a process of its own.
 
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { temporaryDir } from "../__test__/support/package.js";
 
 /** Milliseconds that `work` takes. */
 export async function time(work) {
@@ -32,4 +34,11 @@ export function inFreshProcess(script, ...args) {
   const node = [process.execPath, "--expose-gc", join(import.meta.dirname, script), ...args];
   // Through a shell, because a direct child inherits this process's peak memory as its own.
   return JSON.parse(execFileSync("sh", ["-c", '"$@"; exit', "sh", ...node], { encoding: "utf8" }));
+}
+
+/** The path of a new file that holds `text`. */
+export function save(text) {
+  const file = join(temporaryDir(), "input");
+  writeFileSync(file, text);
+  return file;
 }

@@ -1,0 +1,109 @@
+// Each model-free feature through each interface that offers it, on a small and a large input.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compress, compressPrompt, reduce } from "tokenranger";
+import { filesIn, ROOT, temporaryDir } from "../../__test__/support/package.js";
+import { conversation } from "../../__test__/support/samples.js";
+import { startSidecar } from "../../__test__/support/sidecar.js";
+import { loadPlugin } from "../../__test__/support/stand-in.js";
+import { buildLog } from "../build-log.js";
+import { medians, save } from "../measure.js";
+
+const ROUNDS = 5;
+const stateDir = temporaryDir();
+const plugin = await loadPlugin({ stateDir });
+let sessions = 0;
+const newSession = () => plugin.session(`session${++sessions}`);
+
+function cli(args, input) {
+  const env = { ...process.env, OPENCLAW_STATE_DIR: stateDir };
+  const options = { input, env, maxBuffer: 2 ** 28 };
+  return execFileSync(process.execPath, [join(ROOT, "dist", "cli", "bin.js"), ...args], options);
+}
+
+/** The median milliseconds of each call that `callsFor` gives, for each of the `inputs`. */
+async function timeEach(inputs, callsFor) {
+  const sidecar = await startSidecar();
+  const post = async (path, body) => assert.equal((await sidecar.post(path, body)).status, 200);
+  const figures = {};
+  for (const [size, input] of Object.entries(inputs)) {
+    for (const [door, call] of Object.entries(await callsFor(input, post))) {
+      [figures[`${door}${size}Ms`]] = await medians(ROUNDS, call);
+    }
+  }
+  await sidecar.stop();
+  return figures;
+}
+
+const reducing = () =>
+  timeEach({ Small: buildLog(64_000), Large: buildLog(5e6) }, async (text, post) => {
+    const session = newSession();
+    await session.assemble([]);
+    return {
+      plugin: () => session.exec("make ci", text),
+      node: () => reduce({ text, failed: true }),
+      cli: () => cli(["reduce", "--failed"], text),
+      http: () => post("/reduce", { text, failed: true }),
+    };
+  });
+
+const folding = () =>
+  timeEach({ Small: conversation(10), Large: conversation(500) }, (messages, post) => {
+    const file = save(JSON.stringify(messages));
+    return {
+      plugin: () => newSession().assemble(messages, 30_000),
+      node: () => compress(messages),
+      cli: () => cli(["compress", file]),
+      http: () => post("/compress", { messages }),
+    };
+  });
+
+function tidying() {
+  const manual = filesIn(join(ROOT, "node_modules", "openclaw", "docs", "concepts"))
+    .filter((file) => file.endsWith(".md"))
+    .map((file) => readFileSync(file, "utf8"))
+    .join("\n");
+  const inputs = { Small: manual.slice(0, 10_000), Large: manual.slice(0, 500_000) };
+  return timeEach(inputs, (source, post) => {
+    // Results are remembered by content, so each call gets a text of its own.
+    const text = () => `Version ${++sessions}.\n\n${source}`;
+    return {
+      plugin: () => newSession().bootstrap({ "AGENTS.md": text() }),
+      node: () => compressPrompt(text()),
+      cli: () => cli(["prompt", save(text()), "--summary"]),
+      http: () =>
+        post("/compress", { messages: [{ role: "system", content: text() }], harness: {} }),
+    };
+  });
+}
+
+const searching = () =>
+  timeEach({ Small: conversation(10), Large: conversation(500) }, async (messages) => {
+    const session = newSession();
+    await session.assemble(messages, 30_000);
+    return {
+      plugin: () => session.recall({ query: "weights of part7_150" }),
+      cli: () => cli(["recall", "weights of part7_150", "--session", `session${sessions}`]),
+    };
+  });
+
+async function starting() {
+  const [bareNodeMs, versionMs, statsMs] = await medians(
+    ROUNDS,
+    () => execFileSync(process.execPath, ["--eval", ""]),
+    () => cli(["--version"]),
+    () => cli(["stats"]),
+  );
+  return { bareNodeMs, versionMs, statsMs };
+}
+
+export default [
+  ["reduce", "Reducing a log of 64 KB, and of 5 MB", reducing],
+  ["fold", "Compressing an unseen conversation of 100 KB, and of 5 MB", folding],
+  ["prompt", "Tidying 10 KB of Markdown, and 500 KB", tidying],
+  ["recall", "Searching a conversation of 100 KB, and of 5 MB", searching],
+  ["start", "Starting the command line", starting],
+];
