@@ -37,7 +37,7 @@ use model::{Model, Scores};
 pub use unit::count_tokens;
 use vocabulary::Vocabulary;
 
-/// The most text that one call takes: half a million tokens, or a quarter of an hour on two cores.
+/// The most text that one call takes: half a million tokens, or over ten minutes on two cores.
 pub const MAX_TEXT_BYTES: usize = 2 << 20;
 
 /// How to compress.
