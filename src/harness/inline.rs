@@ -16,7 +16,7 @@ const ORNAMENTS: &str =
 const NARROWEST_WRAP: usize = 60;
 
 pattern!(TRAILING_SPACE = r"(?m)[ \t]+$");
-pattern!(CELL_PADDING = r"[^\\]\|( {2,})|( {2,})\||^\|( {2,})");
+pattern!(CELL_PADDING = r"[^\\]\|( {2,})[^ \n]|( {2,})\||^\|( {2,})");
 pattern!(DASHES = r"-{4,}");
 pattern!(
     MENTIONS_EMPHASIS = r"(?i)\b(?:bold(?:ed|face)|(?:in|use|the|with) bold|bold (?:items?|text|ones?|words?|entries|labels?|rules?|lines?|means)|italic\w*|emphasi[sz]ed|highlighted)\b"
@@ -63,12 +63,13 @@ pub fn tidy(block: &Block, mentions: &Mentions) -> String {
     if block.is_divider() && block.spaced && !mentions.dividers {
         return "---".to_owned();
     }
-    let edits = match block.tag() {
+    let mut edits = match block.tag() {
         Some(Tag::Paragraph | Tag::List(_)) => prose(block, mentions),
         Some(Tag::Heading { .. }) => ornament(block.source, mentions).into_iter().collect(),
         Some(Tag::Table(_)) => padding(block.source),
-        _ => Vec::new(),
+        _ => return block.source.to_owned(),
     };
+    edits.extend(TRAILING_SPACE.find_iter(block.source).map(|spaces| cut(spaces.range())));
     apply(block.source, outside_literals(block, edits))
 }
 
@@ -140,7 +141,6 @@ fn prose(block: &Block, mentions: &Mentions) -> Vec<Edit> {
             }
         }
     }
-    edits.extend(TRAILING_SPACE.find_iter(source).map(|spaces| cut(spaces.range())));
     edits
 }
 

@@ -33,6 +33,7 @@ fn what_carries_no_instruction_goes() {
         ),
         ("## Contents\n\n- [Use](#use)\n\n## Use\n\nSee [Use](#use).", "## Use\n\nSee Use."),
         ("[![CI](https://img.shields.io/a.svg)](https://a.example)\n\n<a id=\"a\" />\n\nA.", "A."),
+        ("A.\r\r\r| a | \r|---| \r| b |", "A.\n\n| a |\n|---|\n| b |"),
         ("Be brief.\n\nBe brief.\n\nGo.", "Be brief.\n\nGo."),
         (
             "The first line of this paragraph was wrapped by an editor at a fixed\nwidth.",

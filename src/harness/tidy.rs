@@ -22,7 +22,7 @@ pattern!(CONTENTS = r"(?i)^#+\W*(?:(?:table of )?contents|toc)\W*$");
 
 /// `text` without what carries no instruction. `name` is its name in an OpenClaw workspace.
 pub fn tidy(text: &str, name: Option<&str>) -> String {
-    let plain = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+    let plain = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
     let mut blocks = blocks(&plain);
     let mentions = Mentions::of(&blocks);
     remove(&mut blocks, |_, block, _| is_idle(block, &mentions));
