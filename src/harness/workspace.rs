@@ -20,6 +20,7 @@ use super::{Level, abridge, tidy::tidy};
 use crate::engine::Session;
 use crate::error::{Error, PartError, Result};
 use crate::fold::{CachePrices, Model};
+use crate::meter::count_tokens;
 use crate::settings::Settings;
 
 /// Without it, an agent might write what it was shown over the file.
@@ -180,7 +181,8 @@ impl Workspace {
         }
         let noticed =
             NOTICE.to_owned() + &abridge::with_model(tidied, model, &CancellationToken::new())?;
-        let abridged = if noticed.len() < tidied.len() { noticed } else { tidied.to_owned() };
+        let abridged =
+            if count_tokens(&noticed) < count_tokens(tidied) { noticed } else { tidied.to_owned() };
         self.write(&self.abridged_path(tidied, model), &abridged)?;
         Ok(abridged)
     }
