@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { conversation } from "./support/samples.js";
 import { loadPlugin } from "./support/stand-in.js";
+import { until } from "./support/until.js";
 
 const OWN = ["exec", "cron", "tokenranger_recall", "tokenranger_load"];
 const MCP = ["git__commit", "maps__directions"];
@@ -53,4 +55,18 @@ test("status offers Tool Search, or says why selection does nothing", async () =
     assert.match(await plugin.session("a").slash(""), advice);
   }
   assert.doesNotMatch(await (await loadPlugin()).session("a").slash(""), /Tool Search/);
+});
+
+test("status shows what the latest turn's schemas cost", async () => {
+  const plugin = await loadPlugin();
+  const session = plugin.session("a");
+  const entries = [{ name: "exec", summaryChars: 4_000, schemaChars: 4_000 }];
+  const systemPromptReport = { systemPrompt: { chars: 0 }, tools: { entries } };
+  plugin.entries["agent:main:a"] = { systemPromptReport };
+  await session.assemble([]);
+  await session.commit(conversation(1));
+  const [, tokens] = await until("the count", async () =>
+    (await session.slash("")).match(/Tool schemas: (\d+)/),
+  );
+  assert.ok(tokens > 1_500 && tokens < 2_500, tokens);
 });
