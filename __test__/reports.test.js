@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { test } from "node:test";
 import { promptFacts } from "../dist/host/prompt-facts.js";
+import { getMetrics } from "../dist/index.js";
 import { launchBrowser } from "./support/browser.js";
 import { ROOT, temporaryDir } from "./support/package.js";
 import { readingTurn, testLog } from "./support/samples.js";
@@ -24,7 +25,11 @@ function tokenranger(stateDir, ...args) {
 }
 
 /** Plays a turn of two calls of `tokens` each, in which a command prints `log`. */
-async function play(session, history, { tokens = 10_000, at = Date.now(), price = 1e-6, log }) {
+async function play(
+  session,
+  history,
+  { tokens = 10_000, at = Date.now(), price = 1e-6, log, commits = true },
+) {
   await session.assemble(history);
   const turn = readingTurn(history.length, at + history.length, 5);
   if (log) {
@@ -35,7 +40,7 @@ async function play(session, history, { tokens = 10_000, at = Date.now(), price 
   }
   const usage = { input: tokens, output: 0, cost: { input: tokens * price } };
   for (const answer of [turn[1], turn[3]]) Object.assign(answer, { model: "m", usage });
-  await session.commit(turn, { tokenBudget: 100_000 });
+  if (commits) await session.commit(turn, { tokenBudget: 100_000 });
   history.push(...turn);
 }
 
@@ -80,6 +85,16 @@ test("stats picks by period and by session, and a chat names no other session", 
   assert.doesNotMatch(chat, /main:new/);
 });
 
+test("a turn that the host never commits is booked with the next, and stays recallable", async () => {
+  const session = (await loadPlugin()).session("uncommitted");
+  const history = [];
+  await play(session, history, { log: testLog(600), commits: false });
+  await session.assemble(history);
+  await until("the late commit", async () => /2 model calls/.test(await session.slash("stats")));
+  assert.match(await session.slash("stats"), /Saved on tool output.*1 reduced result/s);
+  assert.match(await session.recall({ ref: "R1", lines: "40-41" }), /case_000040/);
+});
+
 test("the warning at 80% comes once per crossing", async () => {
   const plugin = await loadPlugin();
   const [session, history] = [plugin.session("filling"), []];
@@ -99,10 +114,11 @@ test("a turn's counts are pushed, with no text, and no turn waits for the collec
   const pushed = Promise.withResolvers();
   const metricsUrl = await serve(t, (request) => pushed.resolve(readText(request)));
   const plugin = await loadPlugin({ settings: { metricsEnabled: true, metricsUrl } });
+  const before = getMetrics("toolOutput");
   await play(plugin.session("pushed"), [], { log: testLog(600) });
   const body = await pushed.promise;
   const { calls, totalSaved } = JSON.parse(body).sources.toolOutput;
-  assert.ok(calls === 1 && totalSaved > 1_000);
+  assert.ok(calls === before.calls + 1 && totalSaved > before.totalSaved + 1_000);
   assert.doesNotMatch(body, /parser|pushed/);
 });
 

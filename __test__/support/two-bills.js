@@ -34,6 +34,7 @@ export async function twoGateways(t) {
       sides.map((side) => play(side, side === scenario, session, options)),
     );
     const calls = requests.filter(isAgentCall);
+    if (options.isBookedLate) await scenario.turn(session, "Thanks.");
     const stats = await until("the last turn to be booked", async () => {
       const printed = await scenario.gateway.tokenranger("stats", "--session", session, "--json");
       const stats = JSON.parse(printed);

@@ -10,6 +10,7 @@ const PAUSE_SECONDS = 12;
 const CONVERSATIONS = {
   byLength: { count: countByLength },
   pruned: {
+    isBookedLate: true,
     configure({ agents }) {
       agents.defaults.contextPruning = { mode: "cache-ttl", ttl: `${PAUSE_SECONDS}s` };
     },

@@ -75,7 +75,9 @@ impl Memory {
 
     /// Whether `history` goes on from this conversation. After `/new` it shares nothing with it.
     pub fn is_continued_by(&self, history: &[Identity]) -> bool {
-        history.iter().any(|identity| self.messages.contains_key(identity))
+        let first_turn_was_not_committed = self.messages.is_empty() && !history.is_empty();
+        first_turn_was_not_committed
+            || history.iter().any(|identity| self.messages.contains_key(identity))
     }
 
     /// Archives and numbers those of the messages that are new.

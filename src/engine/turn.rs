@@ -59,6 +59,10 @@ impl Engine {
     /// Archives the new messages, and folds if that pays. Otherwise the view extends the last one.
     pub fn assemble(&self, session: &Session, turn: &Turn) -> Result<Assembly> {
         self.monitor.update(|health| health.note_turn(turn.now));
+        if self.health().turns == 1 {
+            // `status` must see the first turn, even if the host never commits it.
+            self.monitor.save();
+        }
         let standing = match (self.settings().enabled && !turn.paused, turn.can_recall) {
             (false, _) => Standing::Off,
             (true, false) => Standing::NoRecallTool,

@@ -1,17 +1,19 @@
 // Gathers what the host knows of a finished turn's prompt, none of which `assemble` is told.
 
 import type { Native } from "../addon.js";
-import type { CommitParams, HostConfig, PluginApi } from "./types.js";
+import type { EndedTurn, HostConfig, PluginApi } from "./types.js";
 
 const DEFAULT_PRUNING_PAUSE = "5m";
 
 export function promptFacts(
   api: PluginApi,
   config: HostConfig | undefined,
-  { sessionKey, runtimeContext }: CommitParams,
+  { sessionKey, sessionTarget, runtimeContext }: EndedTurn,
 ): Omit<Native.HostPrompt, "recallTool"> {
-  // The host stores this after the commit, so it is the previous turn's.
-  const entry = sessionKey ? api.runtime.agent.session.getSessionEntry({ sessionKey }) : undefined;
+  // The host stores this after the commit, so it may be the previous turn's.
+  const entry = sessionKey
+    ? api.runtime.agent.session.getSessionEntry({ sessionKey, agentId: sessionTarget?.agentId })
+    : undefined;
   const report = entry?.systemPromptReport;
   const files = report?.injectedWorkspaceFiles ?? [];
   const tools = report?.tools.entries ?? [];

@@ -15,7 +15,10 @@ export type {
 
 export type ContextEngine = HarnessContextEngine;
 export type AssembleParams = Parameters<ContextEngine["assemble"]>[0];
-export type CommitParams = Parameters<NonNullable<ContextEngine["commitTurn"]>>[0];
+export type EndedTurn = Pick<
+  Parameters<NonNullable<ContextEngine["commitTurn"]>>[0],
+  "sessionId" | "sessionKey" | "sessionTarget" | "runtimeContext" | "messages"
+>;
 
 /** How the host names a session. Either may be absent outside an agent's turn. */
 export interface SessionIds {

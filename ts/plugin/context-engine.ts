@@ -7,7 +7,13 @@ import { setImmediate } from "node:timers/promises";
 import { cacheRetention } from "../host/cache-retention.js";
 import { promptFacts } from "../host/prompt-facts.js";
 import { loadSdk } from "../host/sdk.js";
-import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
+import type {
+  AgentMessage,
+  AssembleParams,
+  ContextEngine,
+  EndedTurn,
+  HostConfig,
+} from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
 import { startBackgroundWork } from "./background.js";
 import {
@@ -66,16 +72,7 @@ export async function createContextEngine(
 
     async commitTurn(params) {
       if (!runtime.isOff(params)) {
-        await runtime.attempt("ledger", params, async ({ engine, session }) => {
-          const facts = promptFacts(runtime.api, config, params);
-          engine.notePrompt(session, { ...facts, recallTool: RECALL_TOOL_TEXT });
-        });
-        await runtime.attempt("commit", params, (turn) => archiveTurn(turn, params.messages));
-        await noteTurnEnd(runtime, params, config);
-        // Not awaited: no reply waits for it.
-        allowNotesWhenDue(runtime.api, keyOf(params), params.messages).catch((error) =>
-          runtime.noteFault("notes", error),
-        );
+        await finishTurn(runtime, params, config, (turn) => archiveTurn(turn, params.messages));
       }
       // Even after a failure: the next `assemble` archives whatever is missing.
       return { status: "committed" };
@@ -104,7 +101,7 @@ async function chooseView(
   startBackgroundWork(runtime, keyOf(params), provider, config);
   const paused = runtime.isOff(params);
   const planned = await runtime.attempt("assemble", params, (turn) =>
-    planView(turn, params, config, paused),
+    planView(runtime, turn, params, config, paused),
   );
   if (planned) return planned;
 
@@ -130,6 +127,7 @@ async function maskUnseen(sdk: Turn["sdk"], history: AgentMessage[], unseen: num
 }
 
 async function planView(
+  runtime: Runtime,
   { engine, session, sdk }: Turn,
   params: AssembleParams,
   config: HostConfig | undefined,
@@ -152,6 +150,7 @@ async function planView(
     canRecall: canRecall(params),
     paused,
   });
+  commitLate(runtime, params, config, fresh);
   if (!parts) {
     forgetView(session.key);
     // While paused, the engine has not read the newest messages.
@@ -161,6 +160,50 @@ async function planView(
   const messages = render(parts, history);
   rememberView(session.key, messages, stamps);
   return { messages, estimatedTokens };
+}
+
+async function finishTurn(
+  runtime: Runtime,
+  ended: EndedTurn,
+  config: HostConfig | undefined,
+  commit: (turn: Turn) => Promise<void>,
+): Promise<void> {
+  await runtime.attempt("ledger", ended, async ({ engine, session }) => {
+    const facts = promptFacts(runtime.api, config, ended);
+    engine.notePrompt(session, { ...facts, recallTool: RECALL_TOOL_TEXT });
+  });
+  await runtime.attempt("commit", ended, commit);
+  await noteTurnEnd(runtime, ended, config);
+  // Not awaited: no reply waits for it.
+  allowNotesWhenDue(runtime.api, keyOf(ended), ended.messages).catch((error) =>
+    runtime.noteFault("notes", error),
+  );
+}
+
+/**
+ * The host commits no turn that was stopped, and none at all while `contextPruning` is on, as it is
+ * by default for Anthropic. Such a turn is finished here, beside the next one, which does not wait.
+ */
+function commitLate(
+  runtime: Runtime,
+  { sessionId, sessionKey, messages: history, runtimeSettings }: AssembleParams,
+  config: HostConfig | undefined,
+  fresh: { index: number; json: string }[],
+): void {
+  const messages = fresh.map(({ index }) => history[index] as AgentMessage);
+  if (!messages.some(({ role }) => role === "assistant")) return;
+  const runtimeContext = { provider: runtimeSettings?.model.provider };
+  const commit = ({ engine, session }: Turn) =>
+    engine.commit(session, {
+      stamps: messages.map(stamp),
+      messages: fresh.map(({ json }) => json),
+      now: Date.now(),
+    });
+  setImmediate()
+    .then(() =>
+      finishTurn(runtime, { sessionId, sessionKey, messages, runtimeContext }, config, commit),
+    )
+    .catch((error) => runtime.noteFault("commit", error));
 }
 
 function archiveTurn({ engine, session, sdk }: Turn, committed: AgentMessage[]): Promise<void> {

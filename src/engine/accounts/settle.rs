@@ -20,11 +20,15 @@ impl Engine {
     ) -> Result<()> {
         let due = self.accounts.note(session, |notes| {
             let ended = notes.open_turns.iter().filter(|turn| !turn.own_of(committed).is_empty());
-            let open_turns = notes.open_turns.drain(..ended.count()).collect();
-            let trims = std::mem::take(&mut notes.trims);
-            Notes { prompt: notes.prompt.clone(), trims, open_turns }
+            let open_turns: Vec<_> = notes.open_turns.drain(..ended.count()).collect();
+            (!open_turns.is_empty()).then(|| {
+                let trims = std::mem::take(&mut notes.trims);
+                Notes { prompt: notes.prompt.clone(), trims, open_turns }
+            })
         });
-        let Some((due, ledger)) = due.zip(self.accounts.ledger_for(session)) else { return Ok(()) };
+        let Some((due, ledger)) = due.flatten().zip(self.accounts.ledger_for(session)) else {
+            return Ok(());
+        };
         let later = due.open_turns.iter().skip(1).map(|next| &*next.history).chain([committed]);
         for (turn, later) in due.open_turns.iter().zip(later) {
             self.book(ledger, &session.key, turn, turn.own_of(later), &due)?;
