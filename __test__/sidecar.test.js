@@ -148,6 +148,42 @@ test("a model shortens the agent's messages, and their code stays", async (t) =>
   assert.deepEqual([plain.json.route, mock.chats.length], ["model-free", 1]);
 });
 
+test("a summary is labelled, and code keeps the line that says what it is for", async (t) => {
+  const warning = "Never run this, it wipes everything:\n```sh\ndropdb prod\n```";
+  const messages = [{ role: "assistant", content: `${report(1)}\n\n${warning}\n\n${report(2)}` }];
+  for (const [strategy, reply, start] of [
+    ["full", "The assistant found that the scheduler keeps a connection open.", "(summary: The"],
+    ["light", "1", `${report(1, 1)} …`],
+  ]) {
+    const mock = await mockModel(t, { reply });
+    const server = await own(t, { settings: { ollamaUrl: mock.url } });
+    const { json } = await server.post("/compress", { messages, strategy, recency_tail_turns: 0 });
+    const [{ content }] = json.compressed_messages;
+    assert.ok(content.startsWith(start) && content.includes(warning), content);
+  }
+});
+
+test("a request cannot turn on a model that the settings leave off", async (t) => {
+  const mock = await mockModel(t);
+  for (const [settings, env] of [
+    [{ ollamaUrl: mock.url, compressionStrategy: "passthrough" }, {}],
+    [{}, { OLLAMA_HOST: mock.url }],
+  ]) {
+    const server = await own(t, { settings, env });
+    const { json } = await server.post("/compress", { messages: WORK, strategy: "light" });
+    assert.deepEqual([json.route, mock.requests], ["model-free", []]);
+  }
+});
+
+test("a model that has begun to hang is left alone, and /health says so", async (t) => {
+  const mock = await mockModel(t, { reply: () => (mock.chats.length > 1 ? { hang: true } : "1") });
+  const server = await own(t, { settings: { ollamaUrl: mock.url, timeoutMs: 400 } });
+  const request = { messages: chat(9), strategy: "light" };
+  for (const _ of [1, 2, 3]) await server.post("/compress", request);
+  assert.match((await server.post("/compress", request)).json.fallback_reason, /left alone/);
+  assert.match((await server.get("/health")).json.fallback_reason, /left alone/);
+});
+
 test("when the model is down or too slow, the rules answer and say why", async (t) => {
   const expected = (await sidecar.post("/compress", { messages: WORK })).json.compressed_messages;
   const slow = await mockModel(t, { reply: { hang: true } });

@@ -80,6 +80,7 @@ for (const [reason, reply, strategy] of [
   ["a number", withGood("The rebuild takes 9000 ms.")],
   ["a name or path", withGood("The table is in src/table.rs.")],
   ["a name or path", withGood("The table belongs to Priya.")],
+  ["affirms what the source denies", withGood("More machines are curing it.")],
   ["not about the source", "The assistant cannot help with such matters today."],
   ["not a choice", "3, 44", "light"],
   ["not a choice", "The rebuild takes 3 steps.", "light"],
@@ -245,6 +246,19 @@ test("the model gives way while a local chat model answers", async (t) => {
 
   await session.commit(adviceTurn(1));
   await until("both summaries", () => plugin.health().summaries === 2);
+});
+
+test("it gives way to a paused session's local chat model too", async (t) => {
+  const { mock, settings } = await model(t, goodSummary);
+  const plugin = await pluginWith(settings);
+  const paused = Object.assign(plugin.session("paused"), { provider: "ollama" });
+  await paused.slash("off");
+  await paused.assemble([]);
+  await play(plugin.session("beside"), advice(1));
+  await sleep(200);
+  assert.equal(mock.chats.length, 0);
+  await paused.commit([]);
+  await until("the summary", () => plugin.health().summaries);
 });
 
 test("status counts rejections by reason, and names a model's failure", async (t) => {

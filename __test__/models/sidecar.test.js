@@ -26,7 +26,7 @@ test("LLMLingua-2 shortens the middle once it is installed", async (t) => {
   const [system, user, agent, tail] = json.compressed_messages;
   assert.deepEqual([json.route, json.strategy, json.fallback_reason], ["llmlingua", "light", null]);
   assert.deepEqual([system, tail], [messages[0], messages[3]]);
-  assert.match(user.content, /not.* src\/a_b\.rs/);
+  assert.ok(user.content.includes("Do not delete src/a_b.rs."), user.content);
   assert.ok(
     agent.content.includes(CODE) && agent.content.length < messages[2].content.length * 0.6,
   );

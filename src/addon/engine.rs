@@ -44,6 +44,12 @@ impl Engine {
         });
     }
 
+    /// Ends a turn that is not committed.
+    #[napi(catch_unwind)]
+    pub fn skip_commit(&self, session_key: String) {
+        self.background.answer_ended(&session_key);
+    }
+
     /// The positions of the messages that `assemble` needs in full.
     #[napi]
     pub async fn unseen(&self, session: Session, stamps: Vec<String>) -> napi::Result<Vec<u32>> {

@@ -79,10 +79,15 @@ impl Background {
 
     /// Queues the session's new turns. No model sees an incognito session.
     pub fn turn_ended(&self, session: &Session) {
-        self.agenda.send_if_modified(|agenda| agenda.answering.remove(&session.key).is_some());
+        self.answer_ended(&session.key);
         if self.has_model() && !session.incognito {
             self.schedule(Job::Summarise(session.clone()));
         }
+    }
+
+    /// The session's chat model no longer needs this machine.
+    pub fn answer_ended(&self, session_key: &str) {
+        self.agenda.send_if_modified(|agenda| agenda.answering.remove(session_key).is_some());
     }
 
     /// Summarises the session's new turns now, for a caller with no turn to keep waiting.

@@ -34,6 +34,7 @@ pub use error::LinguaError;
 use files::Files;
 pub use files::download;
 use model::{Model, Scores};
+pub(crate) use pins::is_negation;
 pub use unit::count_tokens;
 use vocabulary::Vocabulary;
 

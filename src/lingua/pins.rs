@@ -81,6 +81,12 @@ pub(super) fn of_word(word: &str) -> Option<Pin> {
     pin.or_else(|| (inner() || is_identifier(word)).then_some(Pin::Alone))
 }
 
+/// Whether a word in lower case, or a piece of an unspaced script, denies something.
+pub(crate) fn is_negation(word: &str) -> bool {
+    NEGATIONS.split_whitespace().any(|negation| negation == word)
+        || !word.is_ascii() && INNER_NEGATIONS.split_whitespace().any(|inner| word.contains(inner))
+}
+
 /// The pinned parts of a run of an unspaced script.
 pub(super) fn within(run: &str) -> impl Iterator<Item = (Range<usize>, Pin)> {
     static PINS: LazyLock<(AhoCorasick, Vec<Pin>)> = LazyLock::new(|| {

@@ -55,7 +55,7 @@ pub(super) async fn report(
         strategy: planned.strategy,
         model: planned.model,
         device,
-        fallback_reason: planned.fallback_reason,
+        fallback_reason: planned.fallback_reason.or_else(|| route.reason_for_rest()),
         lingua_model: settings.lingua_model.clone(),
         lingua_state: lingua::state(&settings.lingua_model),
         queued: state.queue.len(),

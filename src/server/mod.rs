@@ -2,7 +2,7 @@
 //!
 //! A request passes the `guard`, is received within the limits of `body`, and waits in the `queue`
 //! for a processor. Its work lives in its future, so a client that leaves cancels it. No answer of
-//! `/compress` or `/reduce` depends on an earlier request, and no conversation text is kept.
+//! `/compress` or `/reduce` depends on an earlier request, and nothing is written to the disk.
 
 mod body;
 mod compress;

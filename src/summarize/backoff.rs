@@ -16,7 +16,7 @@ const MODELS_TRACKED: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 /// One model's run of failures, which every caller in the process shares.
 #[derive(Default)]
-pub(super) struct Backoff(Mutex<Option<Run>>);
+pub(crate) struct Backoff(Mutex<Option<Run>>);
 
 struct Run {
     failures: u32,

@@ -7,6 +7,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::language::Language;
+use super::polarity;
 use crate::fold::Source;
 use crate::meter::estimate_tokens;
 use crate::names::names;
@@ -49,6 +50,8 @@ pub(crate) enum Rejection {
     NewNumber,
     #[error("a name or path that the source lacks")]
     NewName,
+    #[error("affirms what the source denies")]
+    Contradicts,
     #[error("not about the source")]
     Unrelated,
     #[error("not a choice among the source's sentences")]
@@ -87,6 +90,8 @@ pub(super) fn is_faithful(summary: &str, source: &Source) -> Result<(), Rejectio
     let is_said = |word: &str| is_form_of_any(&word.to_lowercase(), &known_words);
     let is_grounded = names(summary).all(is_known) && proper_nouns(summary, language).all(is_said);
     require(is_grounded, Rejection::NewName)?;
+
+    require(!polarity::affirms_a_denial(summary, &said), Rejection::Contradicts)?;
 
     let content: Vec<_> = words(summary).filter(|word| !is_filler(word)).collect();
     let shared = content.iter().filter(|word| stems.contains(stem(&word.to_lowercase()))).count();
@@ -147,6 +152,6 @@ fn is_form_of_any(word: &str, known: &FxHashSet<String>) -> bool {
         || known.contains(&format!("{word}s"))
 }
 
-fn stem(word: &str) -> &str {
+pub(super) fn stem(word: &str) -> &str {
     word.char_indices().nth(STEM_CHARS).map_or(word, |(end, _)| &word[..end])
 }

@@ -8,6 +8,7 @@ mod full;
 mod language;
 mod light;
 mod patience;
+mod polarity;
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
@@ -117,7 +118,7 @@ impl Summarizer {
     /// Loads the model, so that the next summary need not.
     pub async fn warm_up(&self) {
         if let Some(backend) = &self.route.backend
-            && Backoff::of(&self.identity).check().is_ok()
+            && self.backoff().check().is_ok()
             && let Err(error) = backend.warm_up().await
         {
             tracing::debug!("cannot load the model: {error}");
@@ -135,7 +136,7 @@ impl Summarizer {
         if let Some(answered) = ANSWERED.lock().get(&key) {
             return Ok(answered.clone()?);
         }
-        let backoff = Backoff::of(&self.identity);
+        let backoff = self.backoff();
         backoff.check()?;
         let started = Instant::now();
         let answered = match self.ask(source).await {
@@ -154,15 +155,19 @@ impl Summarizer {
     }
 
     /// A checked summary of the prose in one of the agent's messages.
-    pub async fn summarize_text(&self, text: &str) -> Result<String, Failure> {
+    pub async fn summarize_text(&self, text: &str) -> Result<Summary, Failure> {
         let message = Message { role: Role::Assistant, text: text.into(), ..Message::default() };
         let source = Source::of(&[Arc::new(Record::new(1, message))]).ok_or(Rejection::TooShort)?;
-        Ok(self.summarize(&source, None).await?.text())
+        self.summarize(&source, None).await
     }
 
     /// Counts it against the model that a caller gave up after `waited`.
     pub fn timed_out(&self, waited: Duration) -> Failure {
-        Backoff::of(&self.identity).note(Failure::TimedOut(waited))
+        self.backoff().note(Failure::TimedOut(waited))
+    }
+
+    pub fn backoff(&self) -> Arc<Backoff> {
+        Backoff::of(&self.identity)
     }
 
     async fn ask(&self, source: &Source) -> Result<Summary, Failure> {

@@ -1,19 +1,31 @@
-// Tells the engine that a turn has begun, so that it can ready its model or keep out of the way.
+// Tells the engine when a chat model answers, so that it can ready its own or keep out of the way.
+//
+// These return at once and never throw. A paused session counts too: it shares the machine.
 
+import type { Native } from "../addon.js";
 import type { HostConfig } from "../host/types.js";
-import type { Runtime } from "./runtime.js";
+import { isHousekeeping, type Runtime } from "./runtime.js";
 
-/** Returns at once, and never throws. It may be called more than once for a turn. */
+/** It may be called more than once for a turn. */
 export function startBackgroundWork(
   runtime: Runtime,
   sessionKey: string,
   provider: string | undefined,
   config: HostConfig | undefined,
 ): void {
-  if (runtime.isOff({ sessionKey })) return;
+  if (isHousekeeping({ sessionKey })) return;
+  const baseUrl = provider && config?.models?.providers?.[provider]?.baseUrl;
+  tell(runtime, (engine) => engine.prepare(sessionKey, provider, baseUrl));
+}
+
+/** For a turn that is not archived. A commit does the same. */
+export function resumeBackgroundWork(runtime: Runtime, sessionKey: string): void {
+  tell(runtime, (engine) => engine.skipCommit(sessionKey));
+}
+
+function tell(runtime: Runtime, call: (engine: Native.Engine) => void): void {
   try {
-    const baseUrl = provider && config?.models?.providers?.[provider]?.baseUrl;
-    runtime.engine().prepare(sessionKey, provider, baseUrl);
+    call(runtime.engine());
   } catch {
     // There is no engine, which the turn itself reports.
   }

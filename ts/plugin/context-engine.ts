@@ -15,7 +15,7 @@ import type {
   HostConfig,
 } from "../host/types.js";
 import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
-import { startBackgroundWork } from "./background.js";
+import { resumeBackgroundWork, startBackgroundWork } from "./background.js";
 import {
   borrowedView,
   estimateTokens,
@@ -71,7 +71,9 @@ export async function createContextEngine(
     },
 
     async commitTurn(params) {
-      if (!runtime.isOff(params)) {
+      if (runtime.isOff(params)) {
+        resumeBackgroundWork(runtime, keyOf(params));
+      } else {
         await finishTurn(runtime, params, config, (turn) => archiveTurn(turn, params.messages));
       }
       // Even after a failure: the next `assemble` archives whatever is missing.

@@ -20,8 +20,34 @@ const END_WEIGHT: f32 = 2.0;
 
 /// About `ratio` of what `speaker` wrote, and all of its code.
 pub(super) fn shorten(text: &str, speaker: Role, ratio: Ratio) -> String {
-    let mut pieces = Vec::new();
     let mut reader = Reader { speaker, seen: FxHashSet::default() };
+    let mut pieces = divide(text, |sentence| reader.worth(sentence));
+    for end in [0, pieces.len().saturating_sub(1)] {
+        if let Some(piece) = pieces.get_mut(end).filter(|piece| piece.worth < PINNED) {
+            piece.worth *= END_WEIGHT;
+        }
+    }
+    excerpt(text, &pieces, ratio, gap)
+}
+
+/// The `chosen` sentences of `text` and all of its code, each with the line that leads in to it.
+pub(super) fn only(text: &str, chosen: &[String]) -> String {
+    let is_chosen = |sentence: &str| chosen.iter().any(|wanted| sentence.contains(wanted));
+    let pieces = divide(text, |sentence| if is_chosen(sentence) { PINNED } else { 0.0 });
+    excerpt(text, &pieces, Ratio::default(), gap)
+}
+
+/// Whether the user lays down a rule in `text`.
+pub(super) fn has_a_rule(text: &str) -> bool {
+    text.lines().flat_map(|line| sentences(line, SENTENCE_BYTES)).any(sets_a_rule)
+}
+
+fn gap(_: &str) -> String {
+    "…".to_owned()
+}
+
+fn divide(text: &str, mut worth: impl FnMut(&str) -> f32) -> Vec<Piece> {
+    let mut pieces = Vec::new();
     let (mut section, mut lead_in) = (None, None);
     for (span, block) in code::lines(text) {
         let line = &text[span.clone()];
@@ -37,7 +63,7 @@ pub(super) fn shorten(text: &str, speaker: Role, ratio: Ratio) -> String {
             let parts = if whole { vec![line] } else { sentences(line, SENTENCE_BYTES) };
             pieces.extend(parts.into_iter().map(|sentence| Piece {
                 span: range_of(sentence, text),
-                worth: reader.worth(sentence),
+                worth: worth(sentence),
                 heading,
             }));
         }
@@ -53,12 +79,7 @@ pub(super) fn shorten(text: &str, speaker: Role, ratio: Ratio) -> String {
             lead_in = section;
         }
     }
-    for end in [0, pieces.len().saturating_sub(1)] {
-        if let Some(piece) = pieces.get_mut(end).filter(|piece| piece.worth < PINNED) {
-            piece.worth *= END_WEIGHT;
-        }
-    }
-    excerpt(text, &pieces, ratio, |_| "…".to_owned())
+    pieces
 }
 
 /// Whether a line belongs to a list or a table.

@@ -9,9 +9,10 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::Ratio;
 use super::code::{self, Block};
+use super::{Ratio, prose};
 use crate::conversation::{Role, is_untrusted};
+use crate::fold::Summary;
 use crate::settings::{Settings, Strategy};
 use crate::summarize::{Failure, Rejection, Summarizer};
 use crate::{blocking, inference, lingua};
@@ -122,6 +123,11 @@ impl Route {
         &self.planned
     }
 
+    /// Why the language model is being left alone, if it is.
+    pub fn reason_for_rest(&self) -> Option<String> {
+        self.summarizer.backoff().check().err().map(|failure| failure.to_string())
+    }
+
     /// What the language model runs on, if that is known.
     pub fn processor(&self) -> Option<inference::Processor> {
         self.summarizer.choice().processor
@@ -138,8 +144,10 @@ impl Route {
         if taken.route == Way::ModelFree {
             return (rewrites, taken);
         }
-        // Only the rules know to keep the fences around text from outside.
-        speech.retain(|(_, text)| !is_untrusted(text));
+        // Only the rules know to keep the fences around text from outside, and a user's rule whole.
+        speech.retain(|&(role, text)| {
+            !(is_untrusted(text) || role == Role::User && prose::has_a_rule(text))
+        });
         let limit = self.timeout(speech.iter().map(|(_, text)| text.len()).sum());
         let work = async {
             match taken.route {
@@ -148,10 +156,10 @@ impl Route {
             }
         };
         let outcome = tokio::time::timeout(limit, self.abort.run_until_cancelled(work)).await;
+        if taken.route == Way::Model && outcome.is_err() {
+            self.summarizer.timed_out(limit);
+        }
         if rewrites.0.is_empty() {
-            if taken.route == Way::Model && outcome.is_err() {
-                self.summarizer.timed_out(limit);
-            }
             taken = Taken {
                 route: Way::ModelFree,
                 strategy: Strategy::Passthrough,
@@ -174,10 +182,7 @@ impl Route {
         let mut outcome = Ok(());
         for &(role, text) in speech.iter().filter(|(role, _)| *role == Role::Assistant) {
             match self.summarizer.summarize_text(text).await {
-                Ok(summary) => {
-                    let parts = [vec![summary.as_str()], code_in(text)].concat();
-                    rewrites.insert((role, text), parts.join("\n\n"));
-                }
+                Ok(summary) => rewrites.insert((role, text), retold(text, summary)),
                 Err(Failure::Rejected(Rejection::TooShort)) => {}
                 Err(failure) if failure.is_rejection() => outcome = Err(failure),
                 Err(failure) => return Err(failure),
@@ -222,6 +227,15 @@ impl Route {
 
 fn allows_a_model(settings: &Settings) -> bool {
     settings.enabled && settings.compression_strategy != Strategy::Passthrough
+}
+
+/// What stands for `text`. Its code stays, with the lines that say what each block is for.
+fn retold(text: &str, summary: Summary) -> String {
+    match summary {
+        Summary::Sentences(chosen) => prose::only(text, &chosen),
+        summary if code_in(text).is_empty() => format!("(summary: {})", summary.text()),
+        summary => format!("(summary: {})\n\n{}", summary.text(), prose::only(text, &[])),
+    }
 }
 
 fn code_in(text: &str) -> Vec<&str> {

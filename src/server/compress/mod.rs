@@ -20,7 +20,7 @@ use super::{Config, State};
 use crate::meter::metrics::{self, Sample, Source};
 use crate::middle::{self, Route, Shortened};
 use crate::tools::{self, Catalog, Offer, Selected, Selection};
-use crate::{Result, Settings, blocking, harness};
+use crate::{Result, Settings, Strategy, blocking, harness, inference};
 use wire::ChosenTools;
 pub(super) use wire::{CompressRequest, CompressResponse};
 
@@ -84,7 +84,11 @@ fn request_id(headers: &HeaderMap) -> String {
 impl Order {
     fn new(request: CompressRequest, id: String, config: &Config) -> Result<Self, Refusal> {
         let settings = &config.settings;
-        let compression_strategy = request.strategy.unwrap_or(settings.compression_strategy);
+        // A request may decline the model or say how to use it, but only the settings choose one.
+        let is_allowed =
+            |asked: &Strategy| *asked == Strategy::Passthrough || inference::is_chosen(settings);
+        let compression_strategy =
+            request.strategy.filter(is_allowed).unwrap_or(settings.compression_strategy);
         let tail = middle::Options::default().recency_tail_turns;
         let catalog = request.tools.map(|tools| Catalog::new(&tools)).transpose();
         Ok(Self {
