@@ -15,6 +15,7 @@ export async function loadPlugin({
   version = "2026.9.6",
 } = {}) {
   const warnings = [];
+  const notices = [];
   const handlers = {};
   /** The handlers given to `on` and `registerHook`, by event. */
   const hooks = {};
@@ -25,6 +26,7 @@ export async function loadPlugin({
   const config = { plugins: { slots: { contextEngine: "tokenranger" } } };
   const keep = (name) => (handler) => Object.assign(handlers, { [name]: handler });
   const warn = (message) => warnings.push(message);
+  const note = (message) => notices.push(message);
   const ignore = () => {};
   const listen = (event, handler) => {
     hooks[event] = [...(hooks[event] ?? []), handler];
@@ -35,7 +37,7 @@ export async function loadPlugin({
     registrationMode: "full",
     config,
     pluginConfig: settings,
-    logger: { debug: ignore, info: ignore, warn, error: warn },
+    logger: { debug: note, info: note, warn, error: warn },
     runtime: {
       version,
       config: { mutateConfigFile: async ({ mutate }) => mutate(config) },
@@ -62,6 +64,7 @@ export async function loadPlugin({
   return {
     config,
     warnings,
+    notices,
     hooks,
     routes,
     tabs,

@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .unwrap_or_else(|| ("exec", json!({ "command": call })));
     let level = [Level::Minimal, Level::Balanced, Level::Aggressive][bytes.len() % 3];
     let shorten = |text: &str| {
-        let output = ToolOutput { tool, arguments: &arguments, text, failed: bytes.len() % 4 == 0 };
+        let output =
+            ToolOutput { tool, arguments: &arguments, text, failed: bytes.len().is_multiple_of(4) };
         let reduction = reduce(&output, level, &Exemptions::default(), &Rules::built_in()).ok()?;
         Some([None, Some("R1234567")].map(|reference| reduction.render(reference)))
     };

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    let options = Options { stabilize: bytes.len() % 2 == 0, ..Options::default() };
+    let options = Options { stabilize: bytes.len().is_multiple_of(2), ..Options::default() };
     let mut messages = [json!({ "role": "system", "content": text })];
     compress_system(&mut messages, &options, &Settings::default(), &CancellationToken::new())
         .expect("any text is a prompt");

@@ -1,0 +1,61 @@
+// A secret that a command prints, and that the agent then repeats, goes nowhere.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { getPrometheusMetrics } from "tokenranger";
+import { advice, goodSummary } from "./support/advice.js";
+import { MockOllama } from "./support/mock-ollama.js";
+import { filesHolding, temporaryDir } from "./support/package.js";
+import { testLog } from "./support/samples.js";
+import { loadPlugin } from "./support/stand-in.js";
+import { until } from "./support/until.js";
+
+// Made up, and put together here so that no scanner takes this file for a leak.
+const SECRET = `ghp_${"Zk4".repeat(12)}`;
+const LEAK = `Deploying build 4711 with ${SECRET} now.`;
+
+async function fetchPage({ routes: [route] }, query = "") {
+  const response = { writeHead: () => ({ end: (body) => Object.assign(response, { body }) }) };
+  await route.handler({ method: "GET", url: route.path + query }, response);
+  return response.body;
+}
+
+test("it is in no file, log, metric, page or request to a model", async (t) => {
+  const [model, collector] = await Promise.all([
+    MockOllama.start({ reply: goodSummary }),
+    MockOllama.start(),
+  ]);
+  t.after(() => Promise.all([model.stop(), collector.stop()]));
+  const stateDir = temporaryDir();
+  const settings = { ollamaUrl: model.url, metricsEnabled: true, metricsUrl: collector.url };
+  const plugin = await loadPlugin({ stateDir, settings });
+  const session = plugin.session("leaky");
+
+  const history = advice(24);
+  history[1].content[0].text += ` ${LEAK}`;
+  Object.assign(history[1], { model: "claude-sonnet-4-6", usage: { input: 900, output: 200 } });
+  await session.assemble([]);
+  await session.exec(`deploy --token ${SECRET}`, `${LEAK}\n${testLog(600)}`);
+  await session.commit(history);
+  await until("every summary", () => model.chats.length === 24);
+  await session.assemble(history, 3_000);
+  await session.commit([]);
+  await until("a push", () => collector.requests.length);
+
+  const front = await fetchPage(plugin);
+  const links = [...front.matchAll(/href="(\?[^"#]*)/g)].map(([, query]) =>
+    query.replaceAll("&amp;", "&"),
+  );
+  const pages = [front, ...(await Promise.all(links.map((query) => fetchPage(plugin, query))))];
+  for (const [place, text, witness] of [
+    ["the pages", pages.join(), "build 4711"],
+    ["the model's input", JSON.stringify(model.requests), "build 4711"],
+    ["the log", [...plugin.notices, ...plugin.warnings].join(), "tool result"],
+    ["the push", JSON.stringify(collector.requests), "totalSaved"],
+    ["the metrics", getPrometheusMetrics(), "calls_total"],
+  ]) {
+    assert.ok(text.includes(witness) && !text.includes(SECRET), place);
+  }
+  assert.notDeepEqual(filesHolding(stateDir, "build 4711"), []);
+  assert.deepEqual(filesHolding(stateDir, SECRET), []);
+});
