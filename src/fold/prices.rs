@@ -80,9 +80,8 @@ impl CachePrices {
 
     /// `usages` are those of the calls to this model, the latest first.
     pub(crate) fn of(model: &Model, overrides: &BTreeMap<String, Self>, usages: &[Usage]) -> Self {
-        let full_name = format!("{}/{}", model.provider, model.name);
-        if let Some(prices) = overrides.get(&full_name).or(overrides.get(&model.provider)) {
-            return *prices;
+        if let Some(prices) = Self::given(model, overrides) {
+            return prices;
         }
         let entry = TABLE.entry.iter().find(|entry| entry.matches(model));
         let listed = match (entry, model.cache_retention.as_deref()) {
@@ -94,6 +93,16 @@ impl CachePrices {
             (None, _) => Self::UNKNOWN,
         };
         listed.corrected_by(usages)
+    }
+
+    /// Whether the user or the table has prices for `model`. Any other gets the most usual ones.
+    pub(crate) fn are_known(model: &Model, overrides: &BTreeMap<String, Self>) -> bool {
+        Self::given(model, overrides).is_some() || TABLE.entry.iter().any(|it| it.matches(model))
+    }
+
+    fn given(model: &Model, overrides: &BTreeMap<String, Self>) -> Option<Self> {
+        let full_name = format!("{}/{}", model.provider, model.name);
+        overrides.get(&full_name).or(overrides.get(&model.provider)).copied()
     }
 
     fn corrected_by(self, usages: &[Usage]) -> Self {

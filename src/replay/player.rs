@@ -104,11 +104,7 @@ impl Player {
         let Some((first, last)) = turn.first().zip(turn.last()) else { return Ok(()) };
         let turn = self.make_room(turn);
         if let Some(model) = self.recording.model_of(turn) {
-            if model.name != self.model.name {
-                let contexts = [&mut self.original, &mut self.compressed, &mut self.prompt];
-                contexts.into_iter().for_each(Context::change_model);
-            }
-            self.model = model;
+            self.use_model(model);
         }
         self.assemble(first)?;
         let earlier = self.history.iter().map(|stored| &self.recorded(stored).message);
@@ -143,6 +139,20 @@ impl Player {
             self.history.truncate(start);
         }
         Ok(())
+    }
+
+    fn use_model(&mut self, model: Model) {
+        if model.name != self.model.name {
+            let contexts = [&mut self.original, &mut self.compressed, &mut self.prompt];
+            contexts.into_iter().for_each(Context::change_model);
+            if !CachePrices::are_known(&model, &self.settings.cache_prices) {
+                let name = &model.name;
+                self.note(&format!(
+                    "{name} has no known cache prices, and got Claude's. Set cachePrices"
+                ));
+            }
+        }
+        self.model = model;
     }
 
     /// Compacts both sides where the host did, or would have had to. Gives the rest of the turn.

@@ -43,6 +43,25 @@ fn the_bill_follows_the_cache_the_model_and_the_retention() {
 }
 
 #[test]
+fn a_model_without_prices_gets_a_note() {
+    let notes = |settings| {
+        let unknown = Assumptions { model: Some("acme/zzz".into()), ..Default::default() };
+        replay_with(&lines(&chat(0)), settings, unknown)
+            .unwrap()
+            .first
+            .conversations
+            .remove(0)
+            .notes
+    };
+    assert_eq!(
+        notes(json!({})),
+        ["zzz has no known cache prices, and got Claude's. Set cachePrices"]
+    );
+    let prices = json!({ "read": 0.5, "write": 1, "lifetimeSeconds": 60 });
+    assert!(notes(json!({ "cachePrices": { "acme": prices } })).is_empty());
+}
+
+#[test]
 fn an_idle_heartbeat_is_paid_for_once() {
     let mut messages = chat(0);
     let beat = [("user", "[OpenClaw heartbeat poll]"), ("assistant", "HEARTBEAT_OK")];
