@@ -46,6 +46,11 @@ impl Message {
         for (position, block) in items(content).iter().enumerate() {
             match block["type"].as_str().unwrap_or_default() {
                 "text" => texts.extend(block["text"].as_str()),
+                // These count, but are not folded: the Responses API would refuse a digest's block.
+                "input_text" | "output_text" => {
+                    texts.extend(block["text"].as_str());
+                    self.has_unknown_block = true;
+                }
                 "thinking" | "redacted_thinking" => {
                     self.bound_thinking.extend(binds_thinking.then_some(position));
                 }

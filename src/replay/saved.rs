@@ -1,7 +1,9 @@
 //! Finds the conversations in a file, whichever program saved them.
 
 use jiff::tz::TimeZone;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::log;
 use crate::conversation::Message;
@@ -55,6 +57,9 @@ impl Saved {
                 },
             }
         }
+        if all.len() > 1 {
+            all = without_earlier_requests(all);
+        }
         all.extend(log::read(loose)?);
         Ok(all)
     }
@@ -73,8 +78,40 @@ impl Saved {
         for part in ["system", "instructions", "tools"].iter().filter_map(|key| request.get(key)) {
             self.prompt.push_str(&part.as_str().map_or_else(|| part.to_string(), str::to_owned));
         }
+        if let Some(last) = self.entries.last_mut() {
+            last.at = last.at.or_else(|| time_of(request));
+        }
         Self { model: request["model"].as_str().map(str::to_owned), ..self }
     }
+}
+
+/// A proxy logs each request, and the next repeats it. Only the last stays, with the others' times.
+fn without_earlier_requests(requests: Vec<Saved>) -> Vec<Saved> {
+    let hashes: Vec<_> = requests.iter().map(hash_of_each_start).collect();
+    let continued: FxHashSet<_> =
+        hashes.iter().flat_map(|each| each.iter().rev().skip(1)).collect();
+    let ends = requests.iter().zip(&hashes);
+    let times: FxHashMap<_, _> =
+        ends.filter_map(|(saved, each)| each.last().zip(saved.entries.last()?.at)).collect();
+    let mut latest = Vec::new();
+    for (mut saved, each) in requests.into_iter().zip(&hashes) {
+        if each.last().is_some_and(|whole| !continued.contains(whole)) {
+            for (entry, start) in saved.entries.iter_mut().zip(each) {
+                entry.at = entry.at.or(times.get(start).copied());
+            }
+            latest.push(saved);
+        }
+    }
+    latest
+}
+
+/// Only the text counts, since a client moves its cache markers from one request to the next.
+fn hash_of_each_start(saved: &Saved) -> Vec<u64> {
+    let extend = |hash: &mut u64, entry: &Entry| {
+        *hash = xxh3_64_with_seed(Message::read(&entry.json).full_text().as_bytes(), *hash);
+        Some(*hash)
+    };
+    saved.entries.iter().scan(0, extend).collect()
 }
 
 fn take_messages(request: &mut Value) -> Option<Vec<Value>> {

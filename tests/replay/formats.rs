@@ -120,7 +120,7 @@ fn a_cut_off_file_is_read_up_to_there_with_a_note() {
 
 #[test]
 fn each_line_of_a_data_set_and_each_reset_is_a_conversation() {
-    let (one, other) = (openclaw(&exchanges(1)), openclaw(&exchanges(2)));
+    let (one, other) = (openclaw(&exchanges(1)), openclaw(&exchanges(3)[1..]));
     let data_set = vec![json!({ "messages": one }), json!({ "messages": other })];
     let log = [entries(&one), vec![json!({ "type": "reset" })], entries(&other)].concat();
     for records in [data_set, openclaw_log(log)] {
@@ -210,4 +210,27 @@ fn an_unknown_role_or_block_gets_a_note() {
         let notes = replay(&lines(&messages)).first.conversations.remove(0).notes;
         assert!(notes.iter().any(|note| note.contains("unknown kind")), "{key}: {notes:?}");
     }
+}
+
+#[test]
+fn a_proxys_log_of_growing_requests_is_one_conversation() {
+    let turns = exchanges(3);
+    let mut messages = openai(&turns);
+    messages.iter_mut().for_each(|message| message["created_at"] = Value::Null);
+    let request = |end: usize| {
+        let mut sent = messages[..end].to_vec();
+        sent[end - 1]["cache_control"] = json!({ "type": "ephemeral" });
+        json!({ "timestamp": turns[(end - 1) / 4].at, "messages": sent })
+    };
+    let log: Vec<_> = (1..12).step_by(2).map(request).collect();
+    assert_eq!(total(&log), total(&openclaw(&turns)[..11]));
+}
+
+#[test]
+fn the_text_of_a_responses_message_counts_and_is_not_folded() {
+    let said = |role, kind| json!({ "role": role, "content": [{ "type": kind, "text": " word".repeat(996) }] });
+    let turn = [said("user", "input_text"), said("assistant", "output_text")];
+    let messages = [&turn[..], &turn, &turn[..1]].concat();
+    let compressed = tokenranger::compress(messages.clone(), &Default::default());
+    assert_eq!((compressed.tokens_before, compressed.messages), (5_000, messages));
 }
