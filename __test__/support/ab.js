@@ -28,7 +28,7 @@ function asOpenAi({ role, content, toolCallId }) {
   return { role, content: "", tool_calls: [{ id: block.id, type: "function", function: call }] };
 }
 
-async function ask({ url, model, key }, system, messages, maxTokens) {
+async function ask({ url, model, key }, system, messages) {
   const response = await fetch(`${url}/chat/completions`, {
     method: "POST",
     headers: { "content-type": "application/json", authorization: `Bearer ${key}` },
@@ -36,7 +36,7 @@ async function ask({ url, model, key }, system, messages, maxTokens) {
       model,
       messages: [{ role: "system", content: system }, ...messages.map(asOpenAi)],
       // OpenAI has retired the name that other servers know.
-      [url.includes("openai.com") ? "max_completion_tokens" : "max_tokens"]: maxTokens,
+      [url.includes("openai.com") ? "max_completion_tokens" : "max_tokens"]: 24,
     }),
   });
   const body = await response.text();
@@ -62,8 +62,8 @@ async function runTask(provider, session) {
     ];
     const request = [...earlier, ...turn];
     // Both of the turn's calls are made, but the first one's reply is the scripted call.
-    const first = await ask(provider, system, request.slice(0, -2), 1);
-    const { answer, tokens } = await ask(provider, system, request, 12);
+    const first = await ask(provider, system, request.slice(0, -2));
+    const { answer, tokens } = await ask(provider, system, request);
     turn.push({ role: "assistant", content: text(answer), timestamp });
     await session?.commit(turn);
     run.history.push(...turn);
