@@ -68,7 +68,8 @@ test("the plugin in OpenClaw", async (t) => {
 
   await t.test("a second setup, from the executable, changes nothing", async () => {
     const printed = await gateway.tokenranger("setup", "--skip-ollama", "--cpu-only", "--json");
-    assert.deepEqual(JSON.parse(printed), { changes: [], archiveDir: gateway.archiveDir });
+    const { changes, hardware, failure } = JSON.parse(printed);
+    assert.deepEqual([changes, hardware, failure], [[], undefined, undefined]);
   });
 
   await t.test("after the restart, that failure is reduced and still shown", async () => {

@@ -18,6 +18,7 @@ import {
 import { isInteractive } from "../setup/terminal.js";
 import { asLines, type Command, UsageError } from "./command.js";
 import { runInOpenClaw, Unreachable } from "./openclaw.js";
+import { readPlainInstallation } from "./plain-config.js";
 
 interface Outcome {
   changes: Edit[];
@@ -73,8 +74,9 @@ export const status: Command = {
   summary: "Say whether TokenRanger is really active and, if not, what to type",
 
   async run(_args, { api, dir, settings }) {
-    const data = api
-      ? await readStatus({ config: api.config, settings, dir })
+    const installation = api ? { config: api.config, settings, dir } : readPlainInstallation(dir);
+    const data = installation
+      ? await readStatus(installation)
       : await runInOpenClaw<Status>(["status"]).catch((error) => {
           if (error instanceof Unreachable) return unavailable(error.finding);
           throw error;

@@ -49,8 +49,11 @@ export const RESTART = "openclaw gateway restart";
 export async function readStatus(installation: Installation): Promise<Status> {
   const status: Status = { version: VERSION, active: false, problems: [], warnings: [] };
   checkConfig(status, installation);
+  // A missing addon or a bad setting is reported with the engine.
+  const model = chooseModel(installation.settings).catch(() => undefined);
   await checkEngine(status, installation);
-  await checkModel(status, installation);
+  status.model = await model;
+  checkModel(status);
   checkGateway(status, installation);
   status.active = status.problems.length === 0;
   return status;
@@ -103,14 +106,12 @@ async function checkEngine(status: Status, installation: Installation): Promise<
   }
 }
 
-async function checkModel(status: Status, { settings }: Installation): Promise<void> {
-  // A missing addon or a bad setting is reported with the engine.
-  status.model = await chooseModel(settings).catch(() => undefined);
-  if (status.model?.degraded) {
-    status.warnings.push({ cause: `No model helps with the digest: ${status.model.reason}` });
-  } else if (status.model?.runner && status.health?.modelFailure) {
-    const { at, cause } = status.health.modelFailure;
-    status.warnings.push({ cause: `The model failed at ${new Date(at).toISOString()}: ${cause}` });
+function checkModel({ model, health, warnings }: Status): void {
+  if (model?.degraded) {
+    warnings.push({ cause: `No model helps with the digest: ${model.reason}` });
+  } else if (model?.runner && health?.modelFailure) {
+    const { at, cause } = health.modelFailure;
+    warnings.push({ cause: `The model failed at ${new Date(at).toISOString()}: ${cause}` });
   }
 }
 
