@@ -32,13 +32,11 @@ impl<K: Clone + PartialEq + Send, T: Send + Sync> Idle<K, T> {
     /// The value for `key`. It blocks while that loads, which first lets go of any other.
     pub fn get<E>(&'static self, key: K, load: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
         let _only_loader = self.loading.lock();
-        {
-            let mut slot = self.slot.lock();
-            slot.take_if(|held| held.key != key);
-            if let Some(held) = &mut *slot {
-                held.used = Instant::now();
-                return Ok(Arc::clone(&held.value));
-            }
+        let other = self.slot.lock().take_if(|held| held.key != key);
+        unload(other);
+        if let Some(held) = &mut *self.slot.lock() {
+            held.used = Instant::now();
+            return Ok(Arc::clone(&held.value));
         }
         let value = Arc::new(load()?);
         *self.slot.lock() = Some(Held { key, value: Arc::clone(&value), used: Instant::now() });
@@ -61,11 +59,21 @@ impl<K: Clone + PartialEq + Send, T: Send + Sync> Idle<K, T> {
             if watched.strong_count() > 1 {
                 held.used = Instant::now();
             } else if held.used.elapsed() >= self.patience {
-                *slot = None;
-                return;
+                let idle = slot.take();
+                drop(slot);
+                return unload(idle);
             }
         }
     }
+}
+
+/// glibc would keep most of a model's memory for this process, long after it is freed.
+fn unload<K, T>(held: Option<Held<K, T>>) {
+    let Some(held) = held else { return };
+    drop(held);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "it takes a number and touches only free memory")]
+    let _ = unsafe { libc::malloc_trim(0) };
 }
 
 #[cfg(test)]
