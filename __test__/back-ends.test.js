@@ -41,6 +41,8 @@ for (const [server, at] of Object.entries(SERVERS)) {
       [{ text: "Half an", error: "runner crashed" }, /broke off its answer: runner crashed. See/],
       [{ text: "Half an", cut: true }, /broke off its answer/],
       [{ status: 500, error: "out of\nmemory." }, /failed \(500\): out of memory. See its log/],
+      [{ status: 500, error: "no memory for context size 8192" }, /failed \(500\): no memory/],
+      [{ status: 400, error: "maximum context length is 4096" }, /do not fit/],
       [{ status: 401, error: "who?" }, /refused the credentials \(401\)/],
       [{ status: 400, error: "input exceeds the context length" }, /do not fit the model's window/],
     ]) {

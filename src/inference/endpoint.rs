@@ -17,7 +17,9 @@ const MASK: &str = "***";
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 const MAX_CAUSE_BYTES: usize = 200;
 
-/// How Ollama, vLLM, llama.cpp and OpenAI say that a prompt overflows the window.
+/// Ollama's words for a prompt that overflows the window, whatever status they come with.
+const OLLAMA_OVERFLOW: &str = "exceeds the context length";
+/// Other servers' words for it. In a server's own failure, the same words may be about its memory.
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i)context[ _](length|size|window)|maximum model length").expect("it is valid")
 });
@@ -30,6 +32,15 @@ pub fn mask_url(url: &str) -> String {
     let (start, credentials) = rest.rfind('@').map_or((0, ""), |at| (at + 1, "***@"));
     let (end, query) = rest.find('?').map_or((rest.len(), ""), |at| (at, "?***"));
     [scheme, credentials, rest.get(start..end).unwrap_or_default(), query].concat()
+}
+
+/// Whether `url` is an address of this machine.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }
 
 #[derive(Clone)]
@@ -79,11 +90,7 @@ impl Endpoint {
     }
 
     pub fn is_on_this_machine(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        is_loopback(&self.url)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ModelError> {
@@ -101,7 +108,7 @@ impl Endpoint {
         let read = |value: serde_json::Result<Value>| {
             let value = value.map_err(|_| self.garbled())?;
             match error_in(&value) {
-                Some(cause) if OVERFLOW.is_match(cause) => Err(ModelError::TooLong {}),
+                Some(cause) if cause.contains(OLLAMA_OVERFLOW) => Err(ModelError::TooLong {}),
                 Some(cause) => Err(self.broke_off(cause)),
                 None => T::deserialize(value).map_err(|_| self.garbled()),
             }
@@ -152,7 +159,8 @@ impl Endpoint {
         let server = self.to_string();
         match status.as_u16() {
             status @ (401 | 403) => ModelError::Unauthorized { server, status },
-            _ if OVERFLOW.is_match(cause) => ModelError::TooLong {},
+            400..500 if OVERFLOW.is_match(cause) => ModelError::TooLong {},
+            _ if cause.contains(OLLAMA_OVERFLOW) => ModelError::TooLong {},
             status => ModelError::Failed { server, status, cause: self.quote(cause) },
         }
     }

@@ -20,6 +20,7 @@ pub use futures_util::future::BoxFuture;
 
 pub use candle::device;
 pub use choice::{Choice, Processor, Runner};
+pub(crate) use endpoint::is_loopback;
 pub use endpoint::mask_url;
 pub use error::ModelError;
 pub use idle::{Idle, UNLOAD_AFTER};

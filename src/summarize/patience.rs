@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use url::{Host, Url};
+use url::Url;
+
+use crate::inference::is_loopback;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_BESIDE_LOCAL_CHAT: Duration = Duration::from_secs(30);
@@ -17,13 +19,8 @@ const LOCAL_SERVERS: [&str; 7] =
 /// Whether a chat model at that provider, and address if known, runs on the user's own hardware.
 pub(crate) fn is_local(provider: &str, base_url: Option<&str>) -> bool {
     let name = provider.to_lowercase().replace(['-', '_', '.'], "");
-    let is_loopback = |url: Url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
     (LOCAL_SERVERS.iter().any(|server| name.contains(server)) && !name.contains("cloud"))
-        || base_url.and_then(|url| Url::parse(url).ok()).is_some_and(is_loopback)
+        || base_url.and_then(|url| Url::parse(url).ok()).is_some_and(|url| is_loopback(&url))
 }
 
 pub(super) fn default_timeout(chars: usize, is_on_cpu: bool, chat_is_local: bool) -> Duration {
