@@ -30,7 +30,11 @@ test(`the plugin in OpenClaw ${VERSION}`, async (t) => {
   const ollama = await MockOllama.start({ installed: [] });
   t.after(() => ollama.stop());
 
-  const files = { ...partFiles(PARTS, 600), "test.log": testLog(600) };
+  const files = {
+    ...partFiles(PARTS, 600),
+    "test.log": testLog(600),
+    "run-tests.sh": "cat test.log; exit 1",
+  };
   const scenario = await Scenario.bare(t, { files });
   const { gateway } = scenario;
   gateway.env.PATH = [fetchHost(), gateway.env.PATH].join(delimiter);
@@ -48,7 +52,7 @@ test(`the plugin in OpenClaw ${VERSION}`, async (t) => {
   assert.match(printed, /with qwen3:1.7b through Ollama/);
   await gateway.start();
 
-  await t.test("a turn warms the model up, and is summarised when it ends", async () => {
+  await t.test("before_agent_start runs, and a turn is summarised when it ends", async () => {
     ollama.reply = "3";
     const [
       { content: question },
@@ -59,13 +63,13 @@ test(`the plugin in OpenClaw ${VERSION}`, async (t) => {
     await scenario.turn(MAIN, "The release is called Juniper.");
     scenario.expect({ text: answer.text });
     await gateway.send(MAIN, question);
-    assert.ok(ollama.requests.some(({ body }) => body?.messages?.length === 0));
+    assert.ok(readFileSync(gateway.logFile, "utf8").includes("running before_agent_start"));
     await until("the summary", () => ollama.chats.length > 1);
   });
 
   await t.test("a result is reduced, old turns are folded, and both are recalled", async () => {
-    const { result } = await scenario.turn(MAIN, "Run the tests.", exec("cat test.log; exit 1"));
-    assert.ok(result.includes(FAILURE));
+    const { result } = await scenario.turn(MAIN, "Run the tests.", exec("sh run-tests.sh"));
+    assert.ok(result.includes(FAILURE) && result.includes("ref=R"), result);
     const [, ref] = result.match(/ref=(R\d+)/);
     const { digest } = await scenario.readUntilFolded(MAIN, PARTS);
     assert.match(digest, /\[T1:user\|\d+c\].* The release is called Juniper/);

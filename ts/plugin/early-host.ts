@@ -1,6 +1,12 @@
 // Adapts the plugin to OpenClaw 2026.7, the last with the `before_agent_start` hook.
 
-import type { ContextEngine, Middleware, PluginApi, SessionIds } from "../host/types.js";
+import type {
+  AgentMessage,
+  ContextEngine,
+  Middleware,
+  PluginApi,
+  SessionIds,
+} from "../host/types.js";
 import { processWide } from "../package.js";
 import { startBackgroundWork } from "./background.js";
 import { keyOf, type Runtime } from "./runtime.js";
@@ -8,6 +14,11 @@ import { keyOf, type Runtime } from "./runtime.js";
 /** The session of each tool call that is running, or null for an id that two have used at once. */
 const callers = processWide("callers", () => new Map<string, SessionIds | null>());
 
+/** The user's messages that each session has stored since its last turn ended. */
+const stored = processWide("stored", () => new Map<string, UserMessage[]>());
+
+type UserMessage = Extract<AgentMessage, { role: "user" }>;
+type Commit = Parameters<NonNullable<ContextEngine["commitTurn"]>>[0];
 type BeforeAgentStart = (
   name: "before_agent_start",
   handler: (event: unknown, context: SessionIds & { modelProviderId?: string }) => void,
@@ -26,16 +37,30 @@ export function registerBeforeAgentStart(runtime: Runtime): void {
   });
 }
 
-/** Such a host ends a turn with `afterTurn`, which is given the whole history. */
-export function withAfterTurn(engine: ContextEngine): ContextEngine {
-  type Commit = Parameters<NonNullable<ContextEngine["commitTurn"]>>[0];
-  return {
+/**
+ * Such a host ends a turn with `afterTurn`, which is given the whole history. There the user's new
+ * messages are not as they were stored, and would be archived again when the next turn reads them.
+ */
+export function afterTurnAdapter({ api }: Runtime): (engine: ContextEngine) => ContextEngine {
+  api.on("before_message_write", ({ message }, ids) => {
+    if (message.role !== "user") return;
+    const others = stored.get(keyOf(ids))?.filter((it) => it.timestamp !== message.timestamp);
+    stored.set(keyOf(ids), [...(others ?? []), message]);
+  });
+  return (engine) => ({
     ...engine,
-    async afterTurn({ sessionId, sessionKey, messages, prePromptMessageCount }) {
-      const turn = { sessionId, sessionKey, messages: messages.slice(prePromptMessageCount) };
-      await engine.commitTurn?.(turn as Commit);
+    async afterTurn({ sessionId, sessionKey, messages: history, prePromptMessageCount }) {
+      const key = keyOf({ sessionId, sessionKey });
+      const asStored = stored.get(key) ?? [];
+      stored.delete(key);
+      const messages = history
+        .slice(prePromptMessageCount)
+        .reverse()
+        .map((message) => (message.role === "user" && asStored.pop()) || message)
+        .reverse();
+      await engine.commitTurn?.({ sessionId, sessionKey, messages } as Commit);
     },
-  };
+  });
 }
 
 /** Such a host does not tell middleware whose result it has. One of unknown origin is left whole. */

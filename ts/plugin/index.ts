@@ -10,9 +10,9 @@ import { receiptFile } from "../setup/records.js";
 import { createContextEngine } from "./context-engine.js";
 import { registerDashboard } from "./dashboard.js";
 import {
+  afterTurnAdapter,
   isEarlyHost,
   registerBeforeAgentStart,
-  withAfterTurn,
   withSessions,
 } from "./early-host.js";
 import { registerHarness } from "./harness.js";
@@ -34,9 +34,10 @@ export default {
 
     const isEarly = isEarlyHost(api);
     if (isEarly) registerBeforeAgentStart(runtime);
+    const adapt = isEarly ? afterTurnAdapter(runtime) : undefined;
     api.registerContextEngine(PLUGIN_ID, async ({ config }) => {
       const engine = await createContextEngine(runtime, config);
-      return isEarly ? withAfterTurn(engine) : engine;
+      return adapt?.(engine) ?? engine;
     });
     api.registerTool((context) => createRecallTool(runtime, context), { name: RECALL_TOOL });
     const reducesToolOutput = mayReduceToolOutput(runtime);
