@@ -44,9 +44,9 @@ impl Engine {
         });
     }
 
-    /// Ends a turn that is not committed.
+    /// Lets background work go on after a local chat model's answer.
     #[napi(catch_unwind)]
-    pub fn skip_commit(&self, session_key: String) {
+    pub fn answer_ended(&self, session_key: String) {
         self.background.answer_ended(&session_key);
     }
 
@@ -68,11 +68,11 @@ impl Engine {
     #[napi]
     pub async fn commit(&self, session: Session, turn: CommittedTurn) -> napi::Result<()> {
         let session = crate::Session::from(session);
-        let ended = session.clone();
+        let queued = session.clone();
         let committed = self
             .run(move |engine| engine.commit(&session, &turn.stamps, &turn.messages, turn.now))
             .await;
-        self.background.turn_ended(&ended);
+        self.background.turn_committed(&queued);
         committed
     }
 

@@ -78,8 +78,7 @@ impl Background {
     }
 
     /// Queues the session's new turns. No model sees an incognito session.
-    pub fn turn_ended(&self, session: &Session) {
-        self.answer_ended(&session.key);
+    pub fn turn_committed(&self, session: &Session) {
         if self.has_model() && !session.incognito {
             self.schedule(Job::Summarise(session.clone()));
         }

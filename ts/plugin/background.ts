@@ -18,9 +18,8 @@ export function startBackgroundWork(
   tell(runtime, (engine) => engine.prepare(sessionKey, provider, baseUrl));
 }
 
-/** For a turn that is not archived. A commit does the same. */
 export function resumeBackgroundWork(runtime: Runtime, sessionKey: string): void {
-  tell(runtime, (engine) => engine.skipCommit(sessionKey));
+  tell(runtime, (engine) => engine.answerEnded(sessionKey));
 }
 
 function tell(runtime: Runtime, call: (engine: Native.Engine) => void): void {

@@ -71,9 +71,8 @@ export async function createContextEngine(
     },
 
     async commitTurn(params) {
-      if (runtime.isOff(params)) {
-        resumeBackgroundWork(runtime, keyOf(params));
-      } else {
+      resumeBackgroundWork(runtime, keyOf(params));
+      if (!runtime.isOff(params)) {
         await finishTurn(runtime, params, config, (turn) => archiveTurn(turn, params.messages));
       }
       // Even after a failure: the next `assemble` archives whatever is missing.
