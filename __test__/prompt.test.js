@@ -59,7 +59,7 @@ test("a file saved on Windows gives the same text", async () => {
 });
 
 test("compress() changes the system message only on request, and counts it", async () => {
-  const content = freshWorkspace()["SOUL.md"];
+  const content = livedInWorkspace()["MEMORY.md"];
   const messages = [
     { role: "system", content },
     { role: "user", content },
@@ -94,11 +94,11 @@ test("bad options name the cause", async () => {
   await assert.rejects(compressPrompt(["a"]), /takes a string/);
 });
 
-test("the plugin cuts 6% of a fresh workspace by default, and the same each time", async () => {
+test("the plugin cuts 5% of a fresh workspace by default, and the same each time", async () => {
   const plugin = await loadPlugin();
   const files = freshWorkspace();
   const sent = await plugin.session("a").bootstrap(files);
-  assert.ok(tokens(sent) <= 0.94 * tokens(files), `${tokens(sent)} of ${tokens(files)}`);
+  assert.ok(tokens(sent) <= 0.95 * tokens(files), `${tokens(sent)} of ${tokens(files)}`);
   assert.deepEqual(await plugin.session("b").bootstrap(files), sent);
 });
 

@@ -35,6 +35,7 @@ pub mod harness;
 pub mod hub;
 pub mod inference;
 mod json;
+mod language;
 pub mod lingua;
 pub mod meter;
 mod names;

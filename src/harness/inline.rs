@@ -3,59 +3,38 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
-use rustc_hash::FxHashSet;
 
 use super::markdown::{Block, Edit, apply};
 use super::wording;
-use crate::text::words;
+use crate::text::{is_filler, words};
 
-/// Pictures that brighten a heading. Those that can judge, such as a cross or a red dot, are not here.
-const ORNAMENTS: &str =
-    "🚀✨🎉🎯📝📦🔧🛠⚙💡📚📖📋📁📂🗂🧠💬💓😊🎭🤖👤👋🏠🌐🔗📊📈🧪🎨🏗💻🖥📅🗓🔄🔍🧰📱💼🧭";
 /// Nobody wraps prose at fewer columns.
 const NARROWEST_WRAP: usize = 60;
 
 pattern!(TRAILING_SPACE = r"(?m)[ \t]+$");
 pattern!(CELL_PADDING = r"[^\\]\|( {2,})[^ \n]|( {2,})\||^\|( {2,})");
 pattern!(DASHES = r"-{4,}");
-pattern!(
-    MENTIONS_EMPHASIS = r"(?i)\b(?:bold(?:ed|face)|(?:in|use|the|with) bold|bold (?:items?|text|ones?|words?|entries|labels?|rules?|lines?|means)|italic\w*|emphasi[sz]ed|highlighted)\b"
-);
-pattern!(
-    MENTIONS_COMMENTS =
-        r"(?i)\b(?:html comments?|markers?|commented.out|comments? (?:above|below))\b"
-);
-pattern!(
-    MENTIONS_DIVIDERS = r"(?i)\b(?:(?:above|below|after|before) (?:the|this) line|horizontal (?:rule|line)|separators?|dividers?)\b|`---`"
-);
+pattern!(MENTIONS_EMPHASIS = r"(?i)\b(?:bold|italic|emphasi|highlight|asterisk|starred)");
+pattern!(MENTIONS_COMMENTS = r"(?i)\b(?:comment|marker)");
+pattern!(MENTIONS_DIVIDERS = r"(?i)\b(?:line|horizontal|separator|divider|dashes)|`---`");
 
 /// The markup that a file speaks of, as in "items in bold are urgent". That markup has a meaning.
 pub struct Mentions {
     pub comments: bool,
     pub dividers: bool,
     emphasis: bool,
-    ornaments: FxHashSet<char>,
 }
 
 impl Mentions {
     pub fn of(blocks: &[Block]) -> Self {
-        let body = || blocks.iter().filter(|block| block.heading().is_none());
         let has =
             |pattern: &regex::Regex| blocks.iter().any(|block| pattern.is_match(block.source));
-        let pictures = body().filter(|block| !block.source.is_ascii());
         Self {
             comments: has(&MENTIONS_COMMENTS),
             dividers: has(&MENTIONS_DIVIDERS),
             emphasis: has(&MENTIONS_EMPHASIS),
-            ornaments: pictures
-                .flat_map(|block| block.source.chars().filter(|&c| is_ornament(c)))
-                .collect(),
         }
     }
-}
-
-fn is_ornament(c: char) -> bool {
-    !c.is_ascii() && ORNAMENTS.contains(c)
 }
 
 /// The block's source, tidied.
@@ -63,12 +42,21 @@ pub fn tidy(block: &Block, mentions: &Mentions) -> String {
     if block.is_divider() && block.spaced && !mentions.dividers {
         return "---".to_owned();
     }
-    let mut edits = match block.tag() {
-        Some(Tag::Paragraph | Tag::List(_)) => prose(block, mentions),
-        Some(Tag::Heading { .. }) => ornament(block.source, mentions).into_iter().collect(),
-        Some(Tag::Table(_)) => padding(block.source),
+    let is_prose = matches!(block.tag(), Some(Tag::Paragraph | Tag::List(_)));
+    edit(block, if is_prose { prose(block, mentions) } else { Vec::new() })
+}
+
+/// The block's source without its padding, which means nothing in any language.
+pub fn unpadded(block: &Block) -> String {
+    edit(block, Vec::new())
+}
+
+fn edit(block: &Block, mut edits: Vec<Edit>) -> String {
+    match block.tag() {
+        Some(Tag::Table(_)) => edits.extend(padding(block.source)),
+        Some(Tag::Paragraph | Tag::List(_) | Tag::Heading { .. }) => {}
         _ => return block.source.to_owned(),
-    };
+    }
     edits.extend(TRAILING_SPACE.find_iter(block.source).map(|spaces| cut(spaces.range())));
     apply(block.source, outside_literals(block, edits))
 }
@@ -95,14 +83,6 @@ fn outside_literals(block: &Block, mut edits: Vec<Edit>) -> Vec<Edit> {
     edits
 }
 
-fn ornament(heading: &str, mentions: &Mentions) -> Option<Edit> {
-    let title = heading.trim_start_matches(['#', ' ']);
-    let picture = title.chars().next().filter(|&c| is_ornament(c))?;
-    let rest = title[picture.len_utf8()..].trim_start_matches('\u{FE0F}').strip_prefix(' ')?;
-    let is_spare = rest.starts_with(char::is_alphabetic) && !mentions.ornaments.contains(&picture);
-    is_spare.then(|| cut(heading.len() - title.len()..heading.len() - rest.len()))
-}
-
 fn padding(table: &str) -> Vec<Edit> {
     let mut edits = Vec::new();
     let mut from = 0;
@@ -122,11 +102,11 @@ fn padding(table: &str) -> Vec<Edit> {
 
 fn prose(block: &Block, mentions: &Mentions) -> Vec<Edit> {
     let Block { source, events, .. } = block;
-    let mut edits = Vec::new();
+    // Emphasis that only some items have sets those apart.
+    let marks: Option<Vec<_>> =
+        passages(events).map(|passage| opening_emphasis(source, passage)).collect();
+    let mut edits = marks.filter(|_| !mentions.emphasis).unwrap_or_default().concat();
     for passage in passages(events) {
-        if !mentions.emphasis {
-            edits.extend(opening_emphasis(source, passage).into_iter().flatten());
-        }
         edits.extend(wrapping(source, passage));
         for (event, span) in passage {
             match event {
@@ -191,10 +171,11 @@ fn opening_emphasis(source: &str, passage: Passage) -> Option<[Edit; 2]> {
         let is_label = inner.ends_with([':', '：'])
             || (inner.ends_with(['.', '?']) && rest.starts_with(' '))
             || [":", "：", " - ", " – ", " — "].iter().any(|mark| rest.starts_with(mark));
-        is_label && !wording::is_stressed(inner)
+        is_label && !rest.contains("**")
     };
+    let is_stressed = wording::is_stressed(inner) || !inner.contains(char::is_lowercase);
     // Bare, "1. Plan" would begin a list.
-    (is_spare && inner.starts_with(char::is_alphabetic))
+    (is_spare && !is_stressed && inner.starts_with(char::is_alphabetic))
         .then(|| [cut(span.start..span.start + width), cut(span.end - width..span.end)])
 }
 
@@ -225,7 +206,8 @@ fn wrapping(source: &str, passage: Passage) -> Vec<Edit> {
         let runs_on = before.ends_with(|c: char| c.is_alphanumeric() || "`*".contains(c))
             && !first_word.is_empty()
             && first_word.chars().all(|c| c.is_lowercase() || "-'’".contains(c))
-            && first_word.starts_with(char::is_lowercase);
+            && first_word.starts_with(char::is_lowercase)
+            && (is_filler(first_word) || before.rsplit(' ').next().is_some_and(is_filler));
         runs_on.then(|| (before.len()..source.len() - after.len(), " ".to_owned()))
     };
     breaks.into_iter().filter_map(join).collect()

@@ -31,7 +31,8 @@ pub struct Block<'a> {
     pub events: Vec<(Event<'a>, Range<usize>)>,
     /// Whether a blank line comes before it.
     pub spaced: bool,
-    /// Whether its very form may be the instruction, as in an example or a template for replies.
+    /// Whether its very form may be the instruction, as in an example, a template for replies, or
+    /// whatever follows a colon.
     pub is_specimen: bool,
 }
 
@@ -134,6 +135,7 @@ fn mark_specimens(blocks: &mut [Block]) {
         }
         let was_inside = reach.is_some();
         let is_code = matches!(block.tag(), Some(Tag::CodeBlock(_)));
+        let has_inner_lead_in = block.source.lines().rev().skip(1).any(wording::leads_in);
         let announces = !is_code && wording::announces_specimen(block.source);
         reach = match reach {
             Some(Reach::ClosingTag(name)) if block.source.contains(&format!("</{name}>")) => None,
@@ -144,7 +146,7 @@ fn mark_specimens(blocks: &mut [Block]) {
             Some(Reach::NextBlock) => None,
             open => open,
         };
-        blocks[index].is_specimen = was_inside || announces || reach.is_some();
+        blocks[index].is_specimen = was_inside || announces || has_inner_lead_in || reach.is_some();
     }
 }
 
@@ -161,9 +163,10 @@ fn opening<'a>(
     if block.heading().is_some() {
         return wording::names_specimen(block.source).then_some(Reach::Heading(section));
     }
-    let next = next.filter(|_| announces)?;
+    let next = next.filter(|_| announces || block.leads_in())?;
     Some(match next.tag() {
         Some(Tag::CodeBlock(_) | Tag::BlockQuote(_)) => Reach::NextBlock,
+        Some(Tag::List(_) | Tag::Table(_)) if !announces => Reach::NextBlock,
         // The specimen has headings of its own, so only a higher one can end it.
         Some(Tag::Heading { level, .. }) => Reach::Heading(*level as usize - 1),
         _ if next.is_divider() => Reach::Heading(0),

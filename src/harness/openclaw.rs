@@ -25,7 +25,7 @@ pattern!(
 );
 pattern!(
     /// The hints that stand in for a value. The host, too, reads these as no value.
-    UNFILLED = r"(?mx):\s+_\((?: pick\ something\ you\ like | not\ set\ yet | optional | AI\?\ robot\?.*
+    UNFILLED = r"(?mx):(\*\*)?\s+_\((?: pick\ something\ you\ like | not\ set\ yet | optional | AI\?\ robot\?.*
         | how\ do\ you\ come\ across\?.* | your\ signature\ .* | workspace-relative\ path,.* )\)_$"
 );
 
@@ -61,7 +61,7 @@ pub fn without_boilerplate<'a>(block: &Block, tidied: &'a str, name: &str) -> Co
             None => tidied.into(),
         },
         Some(Tag::List(_)) if ["IDENTITY.md", "USER.md"].contains(&name) => {
-            UNFILLED.replace_all(tidied, ":")
+            UNFILLED.replace_all(tidied, ":$1")
         }
         _ => tidied.into(),
     }

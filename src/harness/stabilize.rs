@@ -27,7 +27,7 @@ pattern!(
             | {CLOCK} | \d{{10,13}} )
         | \b(?<moment> \d{{4}}-\d\d-\d\d[T\ ]{CLOCK} )
         | \b(?:session|request|conversation|trace|run|message|chat|thread|user)[\ _-]?id [*\x22]* \ ?[:=] [*\ \x22]*
-          (?<labelled> [\w:-]*\w )
+          (?<labelled> [\w:-]*\d (?:[\w:-]*\w)? )
         | (?:^|[\s(\x22=]) (?<uuid> [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}} )\b"
     )
 );

@@ -16,27 +16,36 @@ const RULE: &str = "Ask the owner before any change to the customer orders, and 
 #[test]
 fn what_carries_no_instruction_goes() {
     for (given, tidied) in [
-        ("A.\n\n<!-- markdownlint-disable MD013 -->\nB.\n", "A.\n\nB.\n"),
-        ("<!-- TODO: tidy this section -->\n\nA. <!-- a note for editors -->", "A."),
+        ("The.\n\n<!-- markdownlint-disable MD013 -->\nB.\n", "The.\n\nB.\n"),
+        ("<!-- -->\n\nThe. <!-- prettier-ignore -->", "The."),
+        (
+            "Sé breve.  \n\n\n\n**Tono:** seco\n\n|  a  |\n|------|",
+            "Sé breve.\n\n**Tono:** seco\n\n| a |\n|---|",
+        ),
         ("\u{FEFF}# A  \r\n\r\n\r\n\r\nB.  \r\nC. \r\n", "# A\n\nB.\nC.\n"),
         (
-            "A.\n\n---\n\n## 🚀 Deploys\n\nB.\n\n**********\n\nC.",
-            "A.\n\n## Deploys\n\nB.\n\n---\n\nC.",
+            "The.\n\n---\n\n## 🚀 Deploys\n\nB.\n\n**********\n\nC.",
+            "The.\n\n## 🚀 Deploys\n\nB.\n\n---\n\nC.",
         ),
         (
             "| a     |     b |\n|:------|------:|\n| `x  y` |       |",
             "| a | b |\n|:---|---:|\n| `x  y` | |",
         ),
         (
-            "- **Name:** Grog\n- **Role**: help\n\n_Be kind to all._",
-            "- Name: Grog\n- Role: help\n\nBe kind to all.",
+            "- **Name:** Grog\n- **Role**: help\n\n_Be kind to them._",
+            "- Name: Grog\n- Role: help\n\nBe kind to them.",
         ),
-        ("## Contents\n\n- [Use](#use)\n\n## Use\n\nSee [Use](#use).", "## Use\n\nSee Use."),
-        ("[![CI](https://img.shields.io/a.svg)](https://a.example)\n\n<a id=\"a\" />\n\nA.", "A."),
-        ("A.\r\r\r| a | \r|---| \r| b |", "A.\n\n| a |\n|---|\n| b |"),
-        ("Be brief.\n\nBe brief.\n\nGo.", "Be brief.\n\nGo."),
         (
-            "The first line of this paragraph was wrapped by an editor at a fixed\nwidth.",
+            "## Contents\n\n- [Use](#use)\n\n## Use\n\nSee the [Use](#use).",
+            "## Use\n\nSee the Use.",
+        ),
+        (
+            "[![CI](https://img.shields.io/a.svg)](https://a.example)\n\n<a id=\"a\" />\n\nThe.",
+            "The.",
+        ),
+        ("A.\r\r\r| a | \r|---| \r| b |", "A.\n\n| a |\n|---|\n| b |"),
+        (
+            "The first line of this paragraph was wrapped by an editor at a\nfixed width.",
             "The first line of this paragraph was wrapped by an editor at a fixed width.",
         ),
     ] {
@@ -70,10 +79,29 @@ fn what_may_instruct_stays() {
         "The host that runs the nightly build and keeps all the artefacts: a\nport: 22\nuser: b.",
         "## Prod\n\nAsk first.\n\n## Staging\n\nAsk first.\n\n- fed the cat\n- fed the cat",
         "---\nname:  a\n# b\n---\n\nA.",
-        "<!-- a comment -->",
+        "<!-- eslint must pass before you commit -->\n\n<!-- prettier is banned in this repo -->",
+        "<!-- Remark: never push to main -->\n\n<!-- eslint-disable is never allowed -->",
+        "<!-- All below is for staging -->\n\n<!-- TODO: ignore this section -->\n\nA. <!-- this is wrong -->",
+        "Responde siempre con este formato\n\n**Resumen:** una frase\n\n---\n\n## Tareas",
+        "回复时请严格使用以下格式。\n\n**结论:** 一句话",
+        "Fett gedruckte Kontakte darfst du anrufen.\n\n- **Anna**: sister",
+        "**NIEMALS:** Dateien",
+        "Contacts (bold = may call at night)\n\n- **Anna**: sister",
+        "- **Anna**: sister\n- Bernd: colleague",
+        "Everything under the line is private.\n\n---\n\n## Health\n\nx",
+        "Post this to Slack:\n\n**Weather:** brief\n\n**Agenda:** three items",
+        "Post this to Slack:\n**Weather:** brief",
+        "Write each description as below.\n\n## Summary\n\n**Why:** brief",
+        "Took one pill.\n\nTook one pill.",
+        "## 🏠 Anna\n\n*Do not share this with anyone.*\n\n## 💼 Anna",
+        "## Contents\n\n- [Never push to main](#never)\n\n## Other",
+        "Run before each commit, in this order, from the root folder of the repo\nnpm run lint.",
     ] {
-        assert_eq!(tidy(text, None), text);
+        // The last line makes the file English, unless it has other words too.
+        let text = format!("{text}\n\nThat is the end.");
+        assert_eq!(tidy(&text, None), text);
     }
+    assert_eq!(tidy("<!-- prettier-ignore -->", None), "<!-- prettier-ignore -->");
 }
 
 #[test]
@@ -82,15 +110,19 @@ fn a_repeat_under_another_heading_still_applies_there() {
     let pointer = "(The paragraph \"Ask the owner before any…\" above applies here too.)";
     assert_eq!(tidy(&text, None), format!("## Prod\n\n{RULE}\n\n## Staging\n\n{pointer}"));
 
+    assert_eq!(tidy(&text, Some("MEMORY.md")), text);
+    let events = text.replace("Ask", "Asked");
+    assert_eq!(tidy(&events, None), events);
+
     let ambiguous = format!("Ask the owner before any trip.\n\n{text}");
     assert_eq!(tidy(&ambiguous, None), ambiguous);
 }
 
 #[test]
 fn only_openclaws_files_lose_what_its_templates_left() {
-    let text = "# USER.md - Me\n\n- Name:\n  _(pick something you like)_\n- Calls: _(only at noon)_\n\n\
+    let text = "# USER.md - Me\n\n- **Name:**\n  _(pick something you like)_\n- Calls: _(only at noon)_\n\n\
         ## Related\n\n- [Workspace](/concepts/agent-workspace)\n";
-    assert_eq!(tidy(text, Some("USER.md")), "# Me\n\n- Name:\n- Calls: _(only at noon)_\n");
+    assert_eq!(tidy(text, Some("USER.md")), "# Me\n\n- **Name:**\n- Calls: _(only at noon)_\n");
     assert_eq!(tidy(text, None), text);
 
     let own = "## Related\n\n- [Runbook](/srv/runbook.md)\n";
@@ -112,13 +144,16 @@ fn openclaws_own_sections_are_left_alone() {
             ## /w/SOUL.md\n{file}\n## /w/USER.md\n{file}\n<!-- OPENCLAW_CACHE_BOUNDARY -->\n**A:** b"
         )
     };
-    assert_eq!(compressed(prompt("**A:** b").into(), Options::default()), prompt("A: b"));
+    assert_eq!(
+        compressed(prompt("**Tone:** the best").into(), Options::default()),
+        prompt("Tone: the best")
+    );
 }
 
 #[test]
 fn volatile_values_move_to_the_end_and_others_stay() {
     let options = Options { stabilize: true, ..Options::default() };
-    let fixed = "Quiet from 23:00. We opened on 2024-05-01. Run `job 2024-05-01T10:00`.";
+    let fixed = "User ID: must stay hidden. Quiet from 23:00. We opened on 2024-05-01. Run `job 2024-05-01T10:00`.";
     let text = format!(
         "Today is Monday, March 2, 2026. Sent 2026-03-02T09:15:00Z.\nsession_id: a1-b2\n\
         Trace 0b9e7c1a-1111-4222-8333-444455556666.\n{fixed}"

@@ -1,13 +1,12 @@
 //! The default level: drops the blocks that carry no instruction, and tidies the others.
 
-use std::borrow::Cow;
-
 use pulldown_cmark::{Event, Tag, TagEnd};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inline::{self, Mentions};
 use super::markdown::{Block, blocks};
 use super::{openclaw, wording};
+use crate::language::{has_english, has_foreign};
 
 /// A shorter block costs little more than a pointer to it.
 const POINTER_PAYS_FROM_BYTES: usize = 100;
@@ -25,38 +24,51 @@ pub fn tidy(text: &str, name: Option<&str>) -> String {
     let plain = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
     let mut blocks = blocks(&plain);
     let mentions = Mentions::of(&blocks);
-    remove(&mut blocks, |_, block, _| is_idle(block, &mentions));
-    remove_link_sections(&mut blocks, name.is_some());
-    remove(&mut blocks, |previous, block, next| {
-        let is_heading = |block: &Block| block.heading().is_some();
-        let parts_nothing = previous.is_none() || next.is_none_or(is_heading);
-        let is_echo = previous.is_some_and(|previous| previous.source == block.source);
-        (block.is_divider() && parts_nothing && !mentions.dividers)
-            || (is_echo && block.tag() == Some(&Tag::Paragraph))
-    });
+    // The signs that markup has a meaning are known in English only.
+    let is_english = is_english(&blocks);
+    if is_english {
+        remove(&mut blocks, |_, block, _| is_idle(block, &mentions));
+        remove_link_sections(&mut blocks, name.is_some());
+        remove(&mut blocks, |previous, block, next| {
+            let parts_nothing =
+                previous.is_none() || next.is_none_or(|next| next.heading().is_some());
+            block.is_divider() && parts_nothing && !mentions.dividers
+        });
+    }
 
-    let mut repeats = Repeats::among(&blocks);
+    let mut repeats = (name != Some("MEMORY.md")).then(|| Repeats::among(&blocks));
     let mut tidied = String::with_capacity(plain.len());
     for block in &blocks {
         if !tidied.is_empty() {
             tidied.push_str(if block.spaced { "\n\n" } else { "\n" });
         }
-        if block.is_specimen {
-            tidied.push_str(block.source);
-            continue;
-        }
-        let edited = inline::tidy(block, &mentions);
-        let edited = match name {
-            Some(name) => openclaw::without_boilerplate(block, &edited, name),
-            None => Cow::Borrowed(edited.as_str()),
+        let edited = match (block.is_specimen, is_english) {
+            (true, _) => block.source.to_owned(),
+            (false, false) => inline::unpadded(block),
+            (false, true) => {
+                let edited = inline::tidy(block, &mentions);
+                repeats
+                    .as_mut()
+                    .and_then(|repeats| repeats.pointer(block, &edited))
+                    .unwrap_or(edited)
+            }
         };
-        tidied.push_str(&repeats.pointer(block, &edited).map_or(edited, Cow::Owned));
+        match name.filter(|_| is_english) {
+            Some(name) => tidied.push_str(&openclaw::without_boilerplate(block, &edited, name)),
+            None => tidied.push_str(&edited),
+        }
     }
     if plain.ends_with('\n') {
         tidied.push('\n');
     }
     // Providers refuse an empty block.
     if tidied.len() <= text.len() && !tidied.trim().is_empty() { tidied } else { text.to_owned() }
+}
+
+fn is_english(blocks: &[Block]) -> bool {
+    let prose = || blocks.iter().filter(|block| !matches!(block.tag(), Some(Tag::CodeBlock(_))));
+    prose().any(|block| has_english(block.source))
+        && !prose().any(|block| has_foreign(block.source))
 }
 
 /// Removes the blocks that `is_spare` picks by their neighbours, but none that is announced.
@@ -91,8 +103,19 @@ fn is_idle(block: &Block, mentions: &Mentions) -> bool {
 /// Removes a table of contents, and the "Related" links that OpenClaw's templates bring from its
 /// website, which lead nowhere in a workspace.
 fn remove_link_sections(blocks: &mut Vec<Block>, is_openclaw: bool) {
+    let title = |source| crate::text::words(source).collect::<Vec<_>>();
+    let headings = blocks.iter().filter(|block| block.heading().is_some());
+    let titles: FxHashSet<_> = headings.map(|heading| title(heading.source)).collect();
+    let repeats_titles = |list: &Block| {
+        let mut entries = list.events.iter().filter(|(event, _)| matches!(event, Event::Text(_)));
+        entries.all(|(_, span)| {
+            titles.contains(&crate::text::words(&list.source[span.clone()]).collect::<Vec<_>>())
+        })
+    };
     let is_navigation = |heading: &Block, list: &Block| {
-        (CONTENTS.is_match(heading.source) && only_links(list, |url| url.starts_with('#')))
+        (CONTENTS.is_match(heading.source)
+            && only_links(list, |url| url.starts_with('#'))
+            && repeats_titles(list))
             || (is_openclaw
                 && heading.source == "## Related"
                 && only_links(list, openclaw::is_website_path))
@@ -128,8 +151,9 @@ fn only_links(block: &Block, leads_nowhere: fn(&str) -> bool) -> bool {
         })
 }
 
-/// Finds the paragraphs and lists that were there before. Under another heading the same words are
-/// another rule, so a repeat is replaced by a pointer to the first, not dropped.
+/// Finds the orders that were given before. Under another heading the same words are another rule,
+/// so a repeat is replaced by a pointer to the first, not dropped. A repeated statement stays, as
+/// it may tell of a second event.
 struct Repeats<'a> {
     /// For each opening, the text that begins so, unless several different ones do.
     by_opening: FxHashMap<String, Option<&'a str>>,
@@ -157,7 +181,9 @@ impl<'a> Repeats<'a> {
             Tag::List(_) => "list",
             _ => return None,
         };
-        let is_repeat = tidied.len() >= POINTER_PAYS_FROM_BYTES && !self.seen.insert(block.source);
+        let is_repeat = tidied.len() >= POINTER_PAYS_FROM_BYTES
+            && wording::opens_with_order(tidied)
+            && !self.seen.insert(block.source);
         if !is_repeat || block.leads_in() || self.by_opening[&Self::key(block.source)].is_none() {
             return None;
         }

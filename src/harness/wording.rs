@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use crate::names::names;
 use crate::text::{is_filler, words};
 
 const SPECIMEN: &str = "examples?|samples?|templates?|formats?|formatted|layout|structure|skeleton\
@@ -28,28 +27,20 @@ pattern!(
     CLAUSE = r"(?i)[,;:(\n—–]|\s-\s|\b(?:and|or|but|then|so)\s"
 );
 pattern!(
-    /// A note to a formatter or a linter.
-    HOUSEKEEPING = r"(?ix)^(?: (?:markdownlint|prettier|eslint|biome|textlint|remark|cspell|doctoc)\b
-        | (?:vale|lint)\ (?:on|off|disable|enable) | (?:/|end\ |start\ )?toc(?:stop)?$ | omit\ (?:in|from)\ toc )"
+    /// The whole of a directive to a formatter or a linter.
+    DIRECTIVE = r"(?x)^(?:
+        markdownlint-(?:disable|enable|capture|restore)(?:-(?:next-)?line|-file)? (?:\ (?:MD\d+|\w+(?:-\w+)+))*
+        | eslint-(?:disable|enable)(?:-next-line)? (?:,?\ \w+(?:[-/]\w+)+)*
+        | prettier-ignore(?:-start|-end)? | vale\ o(?:n|ff) | c[sS]pell:\ ?(?:dis|en)able
+        | /?(?:toc|TOC) | tocstop | omit\ (?:in|from)\ toc )$"
 );
-pattern!(
-    /// A field such as `status: superseded`, a number, code, or a remark on the standing of the text nearby.
-    STANDING = r"(?i)\w\s*[:=]\s*\S|[\d`]|\b(?:deprecated|outdated|obsolete|superseded|stale|old|draft|disabled|inactive|expired|optional|private|secret|confidential|generated|begin|start|end)\b"
-);
-pattern!(
-    /// Words with which a writer remarks on the file rather than on the world.
-    ABOUT_THE_FILE = r"(?ix)\b(?: comments?|notes?|placeholder|sections?|file|doc(?:ument)?s?|template|heading
-        |paragraph|table|wording|typos?|formatting|spacer|edit(?:ed|ors?)|written|reworded|reviewed|copied
-        |authors?|maintainers?|humans?|readers?|this|here|above|below )\b"
-);
-pattern!(TO_DO = r"(?i)^(?:todo|fixme|xxx)\b[\s:-]*");
 pattern!(
     RULE_HEADING = r"(?i)\b(?:rules?|boundar|red lines?|safety|security|polic|constraints?|guardrails?|guidelines?|instructions?|directives?|requirements?|permissions?|preferences?|conventions?|don['’]?ts?\b|never|always|must)"
 );
 pattern!(NAMES_SPECIMEN = format!(r"(?i)\b(?:{SPECIMEN})\b"));
 pattern!(
     ANNOUNCES_SPECIMEN = format!(
-        r"(?im)\b(?:{SPECIMEN}|like (?:this|so)|as follows|(?:reply|respond|answer|end|begin|start|sign off)\b.*\bwith|output|print)\b[^.:\n]*:[*_]*\s*$|\b(?:this|following) (?:exact )?(?:{SPECIMEN})\b"
+        r"(?im)\b(?:{SPECIMEN}|like (?:this|so)|as follows|(?:reply|respond|answer|end|begin|start|sign off)\b.*\bwith|output|print)\b[^.:\n]*:[*_]*\s*$|\b(?:this|following) (?:exact )?(?:{SPECIMEN})\b|\bas (?:shown )?below\b"
     )
 );
 pattern!(
@@ -97,25 +88,21 @@ pub fn heads_rules(heading: &str) -> bool {
     RULE_HEADING.is_match(heading)
 }
 
-/// Whether the text of a comment says nothing that the agent could act on. The agent reads comments
-/// like any other text, and OpenClaw keeps the status of a directive in one.
+/// Whether a comment is empty or meant for a program. The agent reads any other like the rest of
+/// the text, and it may hold a rule, limit one or take one back.
 pub fn is_idle_comment(comment: &str) -> bool {
     let comment = comment.trim();
-    if HOUSEKEEPING.is_match(comment) {
-        return true;
-    }
-    let (remark, is_to_do) = match TO_DO.find(comment) {
-        Some(label) => (&comment[label.end()..], true),
-        None => (comment, false),
-    };
-    let is_about_itself = ABOUT_THE_FILE.is_match(remark);
-    let instructs = if is_to_do {
-        is_stressed(remark) || DUTY.is_match(remark)
-    } else {
-        remark.split(['.', '!']).any(is_rule)
-    };
-    let holds_a_fact = STANDING.is_match(remark) || names(remark).next().is_some();
-    remark.is_empty() || (remark.is_ascii() && is_about_itself && !instructs && !holds_a_fact)
+    comment.is_empty() || DIRECTIVE.is_match(comment)
+}
+
+/// Whether `text` opens with an order. Unlike the other tests, this one errs towards no.
+pub fn opens_with_order(text: &str) -> bool {
+    // These also begin an entry in a log: "Call with Anna", "Put the bins out".
+    const AMBIGUOUS: &[&str] =
+        &["call", "cut", "email", "note", "order", "put", "read", "run", "set"];
+    let first = words(text).next().unwrap_or_default().to_lowercase();
+    ["always", "never"].contains(&first.as_str())
+        || (is_order(text) && !AMBIGUOUS.contains(&first.as_str()))
 }
 
 /// Whether `text` ends in a colon.
