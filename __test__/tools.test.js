@@ -5,7 +5,7 @@ import { test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import { requests, score } from "../benches/tools/requests.js";
 import { realTools } from "../benches/tools/servers.js";
-import { selectTools } from "../dist/index.js";
+import { compress, compressPrompt, getMetrics, selectTools } from "../dist/index.js";
 import { MockOllama, unusedUrl } from "./support/mock-ollama.js";
 
 const tools = await realTools();
@@ -139,7 +139,9 @@ test("thanks add no tool", async () => {
 test("a request that the scorer cannot read keeps every tool", async () => {
   for (const request of [
     "把这个文件夹里的照片都删掉",
-    "Schick bitte eine Nachricht an meine Kollegen",
+    "Schick Anna eine Mail",
+    "Apaga las luces",
+    "Zapal lampe",
   ]) {
     assert.deepEqual((await selectTools(tools, [user(request)])).omitted, [], request);
   }
@@ -216,6 +218,24 @@ test("slimming tells keywords from arguments and values of the same name", async
   const given = { name: "a", input_schema: { properties, $defs: { ...$defs, C: {} } } };
   const [slimmed] = (await selectTools([given], [])).tools;
   assert.deepEqual(slimmed.input_schema, { properties: kept, $defs });
+});
+
+test("a list too short to pay for the loader is sent whole", async () => {
+  const few = ["weather", "calendar", "email"].map((name) => ({ name, input_schema: {} }));
+  for (const placement of ["schema", "user_inline_delta"]) {
+    const selected = await selectTools(few, [user("what is the weather")], { placement });
+    assert.deepEqual(selected.tools, few);
+    assert.equal(selected.tokensAfter, selected.tokensBefore);
+  }
+});
+
+test("each call counts in the metrics", async () => {
+  const calls = () => ["harness", "tools"].map((source) => getMetrics(source).calls);
+  const before = calls();
+  await compressPrompt("Be brief.");
+  await compress([{ role: "system", content: "Be brief." }], { harness: {} });
+  await selectTools(tools, [user("commit it")]);
+  assert.deepEqual(calls(), [before[0] + 2, before[1] + 1]);
 });
 
 test("bad input names the cause", async () => {

@@ -67,10 +67,10 @@ impl Engine {
         self.inner.note_workspace(&session.into(), files.collect(), duration(took_ms));
     }
 
-    /// Tells of the estimated tokens of this turn's tool schemas, before and after the selection.
+    /// Tells of the characters of this turn's tool schemas, before and after the selection.
     #[napi(catch_unwind)]
     pub fn note_tools(&self, session: Session, before: u32, after: u32, took_ms: f64) {
-        let tokens = [before as usize, after as usize];
+        let tokens = [before as usize, after as usize].map(ledger::tokens_in);
         self.inner.note_tools(&session.into(), tokens, duration(took_ms));
     }
 

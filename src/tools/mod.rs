@@ -22,6 +22,7 @@ use crate::meter::count_tokens;
 use crate::reduce::pattern::Pattern;
 pub use catalog::Catalog;
 use cues::{Cue, Kind};
+pub use helpers::directory;
 pub(crate) use helpers::is_announcement;
 pub use predictor::{Descriptions, Predictor, PromptStyle};
 
@@ -187,7 +188,14 @@ pub async fn select(
         let is_start = offered.is_none() && index == from;
         choice.add(wanted, (!is_start).then_some(&cue.fingerprint));
     }
-    Ok(Selected { fallback_reason, ..choice.place(messages, &cues, selection) })
+    let mut selected = choice.place(messages, &cues, selection);
+    // The loader can cost more than the few tools that it stands for.
+    if selected.tokens_after > selected.tokens_before {
+        choice.add(0..catalog.tools.len(), None);
+        choice.offers.iter_mut().for_each(|(_, since)| *since = None);
+        selected = choice.place(messages, &cues, selection);
+    }
+    Ok(Selected { fallback_reason, ..selected })
 }
 
 /// The tools offered so far, in the order in which they joined.

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::catalog::Tool;
 use super::cues::Request;
 use super::terms::{related, stems, suggested};
+use crate::language::{has_english, has_foreign};
 
 // How much a term counts in each part of a tool.
 const IN_NAME: f32 = 3.0;
@@ -81,8 +82,10 @@ impl Scorer {
         let text = ends(&request.text);
         let own: Vec<_> = stems(&text).collect();
         let known = own.iter().filter(|term| self.knows(term)).count();
-        if is_foreign(&text, &own, known) {
-            return (0..self.costs.len()).collect();
+        let everything = || (0..self.costs.len()).collect();
+        // Low scores prove nothing of a request in a language in which the tools are not described.
+        if known * 2 < own.len() && has_foreign(&text) {
+            return everything();
         }
 
         let mut query = FxHashMap::default();
@@ -91,6 +94,9 @@ impl Scorer {
             widen(&mut query, &ends(&request.reply_to), FROM_LAST_REPLY);
         }
         let mut chosen = self.best(&self.scores(&query));
+        if (chosen.is_empty() || known * 3 < own.len()) && own.len() > 1 && !has_english(&text) {
+            return everything();
+        }
         if known < own.len() && (own.len() > 1 || text.contains('?')) {
             chosen.extend(&self.generalists);
         }
@@ -168,20 +174,6 @@ fn widen(query: &mut FxHashMap<String, f32>, text: &str, emphasis: f32) {
         related(&term).iter().for_each(|other| raise(other, RELATED));
     }
     suggested(text).iter().for_each(|term| raise(term, RELATED));
-}
-
-/// Whether the request is in a language in which the tools are not described, so that low scores
-/// prove nothing.
-fn is_foreign(text: &str, terms: &[String], known: usize) -> bool {
-    let in_other_script =
-        terms.iter().filter(|term| !term.contains(|c: char| c.is_ascii())).count();
-    let lacks_english =
-        || !crate::text::words(text).any(|word| word.len() > 2 && crate::text::is_filler(word));
-    known * 2 < terms.len()
-        && (in_other_script * 2 >= terms.len()
-            || (terms.len() > SHORT_REQUEST_TERMS
-                && lacks_english()
-                && whatlang::detect_lang(text) != Some(whatlang::Lang::Eng)))
 }
 
 pub fn ends(text: &str) -> String {

@@ -74,7 +74,13 @@ export async function selectTools<Tool, Message>(
     throw new TypeError("selectTools() takes an array of tools and an array of messages");
   }
   const { insertions, ...selected } = JSON.parse(
-    await addon().selectTools(toJson(tools), toJson(messages), toJson(offered), toJson(selection)),
+    await addon().selectTools(
+      toJson(tools),
+      toJson(messages),
+      toJson(offered),
+      toJson(selection),
+      false,
+    ),
   );
   const extended: Message[] = [...messages];
   for (const { index, message } of insertions.reverse()) extended.splice(index, 0, message);

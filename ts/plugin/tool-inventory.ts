@@ -13,8 +13,6 @@ export interface HostTool {
   parameters?: unknown;
 }
 
-const CHARS_PER_TOKEN = 4;
-
 export class Inventory {
   /** The tools of the host and its plugins. */
   readonly own: string[];
@@ -73,9 +71,8 @@ export class Inventory {
     return prefixes.filter(isUnseen).map((prefix) => `${prefix}*`);
   }
 
-  /** The estimated tokens of these tools' schemas, and of `text`. */
-  tokens(names: string[], text = ""): number {
-    const chars = names.reduce((sum, name) => sum + (this.#sizes.get(name) ?? 0), text.length);
-    return Math.round(chars / CHARS_PER_TOKEN);
+  /** The characters of these tools' schemas. */
+  chars(names: string[]): number {
+    return names.reduce((sum, name) => sum + (this.#sizes.get(name) ?? 0), 0);
   }
 }

@@ -1,7 +1,7 @@
 // On opt-in, offers the model only the tools that its conversation is likely to need.
 
-import { messageOf } from "../addon.js";
-import { type Offer, type SelectOptions, selectTools } from "../api/harness.js";
+import { addon, messageOf, toJson } from "../addon.js";
+import type { Offer, SelectedTools, SelectOptions } from "../api/harness.js";
 import type { HostConfig, SessionIds } from "../host/types.js";
 import { PLUGIN_ID, processWide } from "../package.js";
 import { keyOf, type Runtime, type Turn } from "./runtime.js";
@@ -87,25 +87,25 @@ async function narrow(runtime: Runtime, { engine, session }: Turn, messages: unk
   const { inventory } = state;
   const options = runtime.settings.toolSelection as SelectOptions;
   const optional = tools.filter(({ name }) => !CORE.test(name));
-  const selected = await selectTools(optional, messages, {
-    ...options,
-    placement: "schema",
-    slim: false,
-    loader: true,
-    offered: state.offered,
-    always: [...(options.always ?? []), ...state.loaded],
-  });
-  const { offered, omitted, fallbackReason } = selected;
+  const always = [...(options.always ?? []), ...state.loaded];
+  const selection = { ...options, always, placement: "schema", slim: false, loader: false };
+  const { offered, omitted, fallbackReason }: SelectedTools<HostTool, unknown> = JSON.parse(
+    await addon().selectTools(
+      toJson(optional),
+      toJson(messages),
+      toJson(state.offered),
+      toJson(selection),
+      true,
+    ),
+  );
   Object.assign(state, { offered, omitted, loaded: [] });
   if (fallbackReason) runtime.noteFault(STAGE, fallbackReason);
-  const loader = selected.tools.find(({ name }) => name === LOAD_TOOL);
-  if (!loader) return undefined;
 
   const names = tools.map(({ name }) => name);
   const kept = [...new Set([...names, ...inventory.own])].filter((name) => !omitted.includes(name));
-  const directory = `${LOAD_TOOL}: ${loader.description}`;
-  const before = inventory.tokens(names.filter((name) => name !== LOAD_TOOL));
-  const after = inventory.tokens(kept, directory);
+  const directory = `${LOAD_TOOL}: ${addon().toolDirectory(optional.map(({ name }) => name))}`;
+  const before = inventory.chars(names.filter((name) => name !== LOAD_TOOL));
+  const after = inventory.chars(kept) + directory.length;
   engine.noteTools(session, before, after, performance.now() - start);
   return { toolsAllow: [...kept, ...inventory.unseen()], appendSystemContext: directory };
 }

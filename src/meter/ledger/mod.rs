@@ -30,6 +30,7 @@ pub(crate) use requests::SentTurn;
 pub use stats::{Bill, Call, Filter, Period, Saving, SessionTotals, Sources, Stats, Totals};
 pub(crate) use store::{Account, Ledger};
 pub(crate) use window::survey;
+pub use window::tokens_in;
 
 use crate::database::DatabaseError;
 

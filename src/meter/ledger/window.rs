@@ -10,6 +10,11 @@ use crate::meter::budget::{Component, Counter, Monitor, divide};
 /// monitor shows whatever this leaves unexplained.
 const CHARS_PER_TOKEN: f64 = 4.2;
 
+/// The estimated tokens of a part of the prompt of which the host tells only the length.
+pub fn tokens_in(chars: usize) -> usize {
+    (chars as f64 / CHARS_PER_TOKEN) as usize
+}
+
 /// Replaces all that `monitor` tracks.
 pub(crate) fn survey<'a>(
     monitor: &mut Monitor,
@@ -19,14 +24,13 @@ pub(crate) fn survey<'a>(
     digests: impl Iterator<Item = &'a str>,
     messages: impl Iterator<Item = &'a Arc<Record>>,
 ) {
-    let tokens_of = |chars: usize| (chars as f64 / CHARS_PER_TOKEN) as usize;
     let file_chars = prompt.files.iter().map(|(_, chars)| chars).sum();
     let system_chars = prompt.system_chars.saturating_sub(file_chars);
 
     monitor.forget(|_| true);
-    monitor.track_count(Component::SystemPrompt, tokens_of(system_chars));
-    monitor.track_count(Component::ToolSchemas, tokens_of(prompt.tool_chars));
-    let by_length = prompt.files.iter().map(|(name, chars)| (name, tokens_of(*chars)));
+    monitor.track_count(Component::SystemPrompt, tokens_in(system_chars));
+    monitor.track_count(Component::ToolSchemas, tokens_in(prompt.tool_chars));
+    let by_length = prompt.files.iter().map(|(name, chars)| (name, tokens_in(*chars)));
     // A file's own count, which holds in any script, replaces the one from its length.
     for (name, tokens) in by_length.chain(workspace.iter().map(|file| (&file.name, file.after))) {
         monitor.track_count(Component::File(name.clone()), tokens);
