@@ -14,7 +14,7 @@ const CONVERSATIONS = {
     configure({ agents }) {
       agents.defaults.contextPruning = { mode: "cache-ttl", ttl: `${PAUSE_SECONDS}s` };
     },
-    beforeTurn: (n) => n === 22 && sleep(1_000 * PAUSE_SECONDS),
+    beforeTurn: (n) => n === 26 && sleep(1_000 * PAUSE_SECONDS),
   },
   compacted: {
     configure({ agents, models }) {

@@ -199,7 +199,7 @@ fn a_recall_is_charged_with_the_call_that_asked_for_it() {
 
 #[test]
 fn the_hosts_own_compaction_and_pruning_bound_the_saving() {
-    let largest_request = |budget, pruning| {
+    let sizes = |budget, pruning| {
         let mut trial = Trial::new();
         (trial.prompt.window, trial.prompt.pruning) = (Some(200_000), pruning);
         trial.host.turn.token_budget = budget;
@@ -208,12 +208,15 @@ fn the_hosts_own_compaction_and_pruning_bound_the_saving() {
             trial.play(reading(part));
         }
         let calls = trial.host.engine.stats(&Filter::default()).unwrap().latest_calls;
-        calls.iter().map(|call| call.totals.estimated_without.input.total()).fold(0.0, f64::max)
+        calls.iter().map(|call| call.totals.estimated_without.input.total()).collect::<Vec<_>>()
     };
-    assert!(largest_request(None, Pruning::Off) > 100_000.0);
-    assert!(largest_request(Some(40_000), Pruning::Off) < 55_000.0);
-    assert!(largest_request(None, Pruning::AtServer) < 61_000.0);
-    assert!(largest_request(None, Pruning::AfterPause(5 * MINUTE)) < 75_000.0);
+    let largest = |budget, pruning| sizes(budget, pruning).into_iter().fold(0.0, f64::max);
+    let unbounded = largest(None, Pruning::Off);
+    assert!(unbounded > 100_000.0);
+    assert!(largest(Some(40_000), Pruning::Off) < 55_000.0);
+    assert!(largest(None, Pruning::AtServer) < 61_000.0);
+    let last = sizes(None, Pruning::AfterPause(5 * MINUTE)).pop().unwrap();
+    assert!(last < 0.7 * unbounded, "{last} of {unbounded}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::meter::estimate_tokens;
 use crate::text::is_unspaced;
 
 /// The host takes a token to be this many characters, or one Chinese or Japanese character.
-const CHARS_PER_TOKEN: usize = 4;
+pub(super) const CHARS_PER_TOKEN: usize = 4;
 /// The most that the host keeps of the latest turns when it compacts.
 const KEPT_BY_COMPACTION: f64 = 20_000.0;
 /// About the size of the summary that it puts before them.

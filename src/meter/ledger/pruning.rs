@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::host::CHARS_PER_TOKEN;
 use crate::conversation::Role;
 
 /// The latest results, or the results of the latest answers, are never pruned.
@@ -61,7 +62,9 @@ impl Pruner {
     pub fn advance(&mut self, entries: &[Entry], moment: Moment) -> Option<f64> {
         let before = *self;
         match moment.pruning {
-            Pruning::AfterPause(ms) if moment.idle_ms >= ms => self.prune_in_host(entries, moment),
+            Pruning::AfterPause(ms) if moment.idle_ms >= ms => {
+                self.prune_in_host(entries, moment.window)
+            }
             Pruning::AtServer => self.prune_at_server(entries, moment),
             _ => return None,
         }
@@ -89,20 +92,26 @@ impl Pruner {
         }
     }
 
-    fn prune_in_host(&mut self, entries: &[Entry], Moment { window, scale, .. }: Moment) {
+    /// The host goes by characters, whatever the provider counts.
+    fn prune_in_host(&mut self, entries: &[Entry], window: f64) {
         let Some(spared) = first_spared(entries, Role::Assistant) else { return };
-        if scale * self.total(entries) < TRIM_SHARE * window {
+        let share = |pruner: &Self, entry: &Entry| {
+            let chars = entry.chars * pruner.size(entry) / entry.tokens.max(1.0);
+            chars / CHARS_PER_TOKEN as f64 / window
+        };
+        let used = |pruner: &Self| entries.iter().map(|entry| share(pruner, entry)).sum::<f64>();
+        if used(self) < TRIM_SHARE {
             return;
         }
         self.trimmed_below = spared;
-        let mut excess = self.total(entries) - CLEAR_SHARE * window / scale;
+        let mut excess = used(self) - CLEAR_SHARE;
         for entry in entries.iter().filter(|entry| entry.role == Role::Tool) {
             if excess < 0.0 || entry.number >= spared {
                 break;
             }
-            excess -= self.size(entry);
+            excess -= share(self, entry);
             self.cleared_below = self.cleared_below.max(entry.number + 1);
-            excess += self.size(entry);
+            excess += share(self, entry);
         }
     }
 
@@ -147,10 +156,10 @@ mod tests {
             pruner.advance(entries, moment(Pruning::AfterPause(1_000), idle_ms));
             pruner.removed(entries)
         };
-        assert_eq!(removed(&steps(7, 31_000.0), 999), 0.0);
-        assert_eq!(removed(&steps(5, 31_000.0), 1_000), 0.0);
-        assert_eq!(removed(&steps(7, 31_000.0), 1_000), 4.0 * 9_000.0);
-        assert_eq!(removed(&steps(12, 4_000.0), 1_000), 3.0 * 9_988.0);
+        assert_eq!(removed(&steps(8, 31_000.0), 999), 0.0);
+        assert_eq!(removed(&steps(7, 31_000.0), 1_000), 0.0);
+        assert_eq!(removed(&steps(8, 31_000.0), 1_000), 5.0 * 9_000.0);
+        assert_eq!(removed(&steps(102, 4_000.0), 1_000), 3.0 * 9_988.0);
     }
 
     #[test]

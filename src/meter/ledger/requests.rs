@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::host::{Bulk, HostPrompt};
+use super::host::{Bulk, CHARS_PER_TOKEN, HostPrompt};
 use super::pruning::Entry;
 use crate::conversation::{Call, Role};
 use crate::fold::{CachePrices, Record};
@@ -94,7 +94,12 @@ pub(super) struct Requests {
 impl Requests {
     /// The start of `turn`, at which the host would have had `history` after a `summary`.
     pub fn new(turn: &SentTurn, summary: f64, history: &[Pair]) -> Self {
-        let head = |tokens| Entry { number: 0, role: Role::Summary, tokens, chars: 0.0 };
+        let head = |tokens: f64| Entry {
+            number: 0,
+            role: Role::Summary,
+            tokens,
+            chars: tokens * CHARS_PER_TOKEN as f64,
+        };
         let mut requests = Self { hosts: vec![head(summary)], ..Self::default() };
         history.iter().for_each(|pair| requests.add(pair));
 
