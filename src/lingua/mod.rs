@@ -12,6 +12,7 @@ mod kernels;
 mod model;
 mod pins;
 mod prose;
+mod reach;
 mod render;
 mod select;
 #[cfg(test)]

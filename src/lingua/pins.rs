@@ -2,10 +2,9 @@
 //!
 //! The language of a text is not asked: pinning a word that means something else only costs a token.
 
-use std::ops::Range;
+use std::iter::repeat;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashMap;
 
 use crate::text::is_unspaced;
@@ -16,8 +15,10 @@ pub(super) enum Pin {
     Alone,
     /// The best word of its clause stays too.
     Connective,
-    /// What is denied, or what is counted, stays too.
-    WithNext,
+    /// The words on both sides of it stay too.
+    Figure,
+    /// The whole statement stays.
+    Negation,
 }
 
 const NEGATIONS: &str = "
@@ -32,8 +33,14 @@ const NEGATIONS: &str = "
     δεν μην μη όχι χωρίς לא אל אין בלי لا ولا لم ولم لن ولن ليس ليست غير بدون نه نیست
     नहीं न मत बिना না নয় 안 못";
 
+/// These turn a statement round as a negation does.
+const REVERSALS: &str = "
+    barely scarcely rarely seldom stop refrain cease forbid forbids forbidden prohibited disallowed
+    refuse refused refuses deny denied denies impossible unlikely untrue doubt
+    kaum selten rarement редко";
+
 const CONNECTIVES: &str = "
-    and or but if unless except because until before after only instead otherwise else either than
+    and or but if unless except because until before after only instead otherwise else either when
     although though however whether und oder aber wenn falls außer weil bis bevor nur sondern statt
     et ou mais si sauf car avant après seulement pero sino excepto salvo porque antes después solo
     sólo mas se exceto depois apenas só ma oppure tranne perché prima dopo maar tenzij behalve
@@ -41,7 +48,23 @@ const CONNECTIVES: &str = "
     и или но если кроме только пока або але якщо או אבל אם أو لكن إذا إلا या और लेकिन अगर
     그리고 또는 하지만 만약";
 
+/// Without one of these, a hope, a guess or an attempt reads as a fact, and some as all.
+const QUALIFIERS: &str = "
+    can could may might must shall should will would ought need needs going gonna had were was
+    maybe perhaps possibly probably likely apparently allegedly supposedly seem seems seemed appears
+    think thinks thought believe believes believed guess suspect assume assumed assuming suppose
+    supposed expect expected hope hoped hopefully wish want wants wanted plans planned intend intended
+    claim claims claimed pretend pretended try tries tried trying attempt attempted fail fails failed
+    failing forgot forget stopped stops prevent prevents prevented avoids avoided skip skipped lacks
+    missing almost nearly partly partially mostly sometimes usually often occasionally always too
+    all every each some several many most least more less fewer above below between within
+    kann können könnte muss müssen soll sollte darf würde wäre hätte wird vielleicht fast versucht
+    peut pourrait doit devrait aurait serait presque puede podría debe debería habría quizás casi
+    pode poderia deve talvez quase può potrebbe forse может мог могут должен должны бы возможно почти";
+
+/// Like a figure, a comparison or `a few` needs the words on both sides of it.
 const NUMBERS: &str = "
+    than few als чем
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion trillion half once twice dozen minus percent
@@ -58,46 +81,42 @@ const INNER_CONNECTIVES: &str = "
     或 和 但 若 如果 除 只 仅 僅 因为 因為 之前 之后 之後 または しかし でも もし なら だけ 以外
     หรือ แต่ ถ้า";
 
-const HAN_NUMERALS: &str = "〇零一二两兩三四五六七八九十百千万萬亿億半";
+const HAN_NUMERALS: &str = "〇 零 一 二 两 兩 三 四 五 六 七 八 九 十 百 千 万 萬 亿 億 半";
 
-/// Whether `c` is Han or kana. Korean and Thai are cut only at their spaces.
+/// Whether `c` is Han or kana. A run of these stays or goes whole: nothing marks its words.
 pub(super) fn is_ideographic(c: char) -> bool {
     matches!(c, '々' | '〇') || is_unspaced(c) && !matches!(c, ..'\u{3000}' | '가'..='힯')
 }
 
-/// The pin of a word of a spaced script.
+/// The pin of a word, or of a phrase in a script that has no spaces.
 pub(super) fn of_word(word: &str) -> Option<Pin> {
     static PINS: LazyLock<FxHashMap<&str, Pin>> = LazyLock::new(|| {
-        let all = |words: &'static str, pin| words.split_whitespace().map(move |word| (word, pin));
-        let reaching = all(NEGATIONS, Pin::WithNext).chain(all(NUMBERS, Pin::WithNext));
-        all(CONNECTIVES, Pin::Connective).chain(reaching).collect()
+        let lists = [
+            (CONNECTIVES, Pin::Connective),
+            (QUALIFIERS, Pin::Connective),
+            (NUMBERS, Pin::Figure),
+            (NEGATIONS, Pin::Negation),
+            (REVERSALS, Pin::Negation),
+        ];
+        let pinned = |(list, pin): (&'static str, Pin)| list.split_whitespace().zip(repeat(pin));
+        lists.into_iter().flat_map(pinned).collect()
     });
     let lower = word.to_lowercase().replace('’', "'");
-    if lower.contains("n't") || lower.starts_with("n'") {
-        return Some(Pin::WithNext);
+    let has = |list: &str| !word.is_ascii() && list.split_whitespace().any(|it| word.contains(it));
+    if lower.contains("n't") || lower.starts_with("n'") || has(INNER_NEGATIONS) {
+        Some(Pin::Negation)
+    } else if lower.ends_with("'d") || lower.ends_with("'ll") || has(INNER_CONNECTIVES) {
+        Some(Pin::Connective)
+    } else {
+        let is_literal = || is_identifier(word) || has(HAN_NUMERALS);
+        PINS.get(lower.as_str()).copied().or_else(|| is_literal().then_some(Pin::Alone))
     }
-    let inner = || !word.is_ascii() && within(word).next().is_some();
-    let pin = PINS.get(lower.as_str()).copied();
-    pin.or_else(|| (inner() || is_identifier(word)).then_some(Pin::Alone))
 }
 
 /// Whether a word in lower case, or a piece of an unspaced script, denies something.
 pub(crate) fn is_negation(word: &str) -> bool {
     NEGATIONS.split_whitespace().any(|negation| negation == word)
         || !word.is_ascii() && INNER_NEGATIONS.split_whitespace().any(|inner| word.contains(inner))
-}
-
-/// The pinned parts of a run of an unspaced script.
-pub(super) fn within(run: &str) -> impl Iterator<Item = (Range<usize>, Pin)> {
-    static PINS: LazyLock<(AhoCorasick, Vec<Pin>)> = LazyLock::new(|| {
-        let reaching =
-            INNER_NEGATIONS.split_whitespace().chain(HAN_NUMERALS.split_inclusive(|_| true));
-        let joining = INNER_CONNECTIVES.split_whitespace().map(|word| (word, Pin::Connective));
-        let (words, pins): (Vec<_>, _) =
-            reaching.map(|word| (word, Pin::WithNext)).chain(joining).unzip();
-        (AhoCorasick::new(words).expect("the words are few"), pins)
-    });
-    PINS.0.find_iter(run).map(|found| (found.range(), PINS.1[found.pattern().as_usize()]))
 }
 
 /// `parseRow`, `HTTP`, `x`, or `left-pad`, which cannot be told from a compound such as `non-empty`.

@@ -3,12 +3,12 @@
 //! Only plain words and the marks around them can go. Whatever else stands between two spaces is
 //! pinned, so a kind of identifier that nobody thought of is safe too.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::pins::{self, Pin, is_ideographic};
+use super::reach::{Piece, extend_pins};
 use super::unit::{Role, Unit, count_tokens};
 use super::vocabulary::Vocabulary;
 use super::{LinguaError, verbatim};
@@ -25,7 +25,7 @@ const AFTER_A_WORD: &str = ")\"'”“’»,;،.!?:؟।";
 pub(super) fn units(text: &str, vocabulary: &Vocabulary) -> Result<Vec<Unit>, LinguaError> {
     let pieces = split(text);
     let mut units: Vec<Unit> = Vec::with_capacity(pieces.len());
-    for (range, role) in pieces {
+    for Piece { range, role, .. } in pieces {
         let part = &text[range.clone()];
         let ids = match role {
             Role::Block => Vec::new(),
@@ -40,15 +40,15 @@ pub(super) fn units(text: &str, vocabulary: &Vocabulary) -> Result<Vec<Unit>, Li
         if let Some(previous) = units.last_mut() {
             previous.ends_sentence |= text[previous_end..range.start].contains('\n');
         }
-        let ends_sentence = role == Role::Stop || part.ends_with(['.', '!', '?']);
+        let ends_sentence = role == Role::Stop || part.ends_with(['.', '!', '?', '。']);
         units.push(Unit { ends_sentence, ..Unit::new(range, role, ids, cost) });
     }
     Ok(units)
 }
 
 /// The place and role of each unit. Between them there is only white space.
-fn split(text: &str) -> Vec<(Range<usize>, Role)> {
-    let mut splitter = Splitter { text, pieces: Vec::new(), pins_next: false };
+fn split(text: &str) -> Vec<Piece> {
+    let mut splitter = Splitter { text, pieces: Vec::new() };
     let mut end = 0;
     for (range, role) in verbatim::find(text) {
         splitter.prose(&text[end..range.start]);
@@ -56,13 +56,12 @@ fn split(text: &str) -> Vec<(Range<usize>, Role)> {
         splitter.push(&text[range], role);
     }
     splitter.prose(&text[end..]);
-    splitter.pieces
+    extend_pins(text, splitter.pieces)
 }
 
 struct Splitter<'a> {
     text: &'a str,
-    pieces: Vec<(Range<usize>, Role)>,
-    pins_next: bool,
+    pieces: Vec<Piece>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,8 +78,10 @@ impl Splitter<'_> {
             match class {
                 Class::Space => {}
                 Class::Mark => self.marks(run),
-                Class::Ideograph if self.is_in_path(run) => self.push(run, Role::Pinned),
-                Class::Ideograph => self.ideographs(run),
+                Class::Ideograph => {
+                    let in_path = self.is_in_path(run).then_some(Pin::Alone);
+                    self.word(run, pins::of_word(run).or(in_path));
+                }
                 Class::Other => self.spaced(run),
             }
         }
@@ -96,14 +97,18 @@ impl Splitter<'_> {
             run.trim_start_matches(opens).trim_start_matches("**").trim_start_matches(opens);
         let word = opened.trim_end_matches(closes).trim_end_matches("**").trim_end_matches(closes);
         if !PLAIN.is_match(word) || self.touches_code(run) {
-            let is_figure = run.ends_with(char::is_numeric);
-            return self.pin(run, if is_figure { Pin::WithNext } else { Pin::Alone });
+            let is_figure = run.contains(char::is_numeric) && !run.starts_with(char::is_alphabetic);
+            // As in `*not*`.
+            let denies = |word| pins::of_word(word) == Some(Pin::Negation);
+            let pin = match is_figure {
+                _ if denies(run.trim_matches(|c: char| !c.is_alphanumeric())) => Pin::Negation,
+                true => Pin::Figure,
+                false => Pin::Alone,
+            };
+            return self.word(run, Some(pin));
         }
         self.marks(&run[..run.len() - opened.len()]);
-        match pins::of_word(word) {
-            Some(pin) => self.pin(word, pin),
-            None => self.push(word, Role::Word),
-        }
+        self.word(word, pins::of_word(word));
         self.marks(&opened[word.len()..]);
     }
 
@@ -111,33 +116,15 @@ impl Splitter<'_> {
         let role_of = |c| match c {
             '(' | '（' => Role::Opening,
             ')' | '）' => Role::Closing,
-            ',' | ';' | '،' | '，' | '、' | '；' | '—' | '…' => Role::Pause,
+            ',' | ';' | '،' | '—' | '…' => Role::Pause,
+            // With no spaces, nothing else keeps two phrases apart.
+            '，' | '、' | '；' => Role::Stop,
             // A label that lost its colon would read as part of what follows.
             '.' | '!' | '?' | ':' | '؟' | '।' | '。' | '！' | '？' | '：' => Role::Stop,
             _ => Role::Noise,
         };
         for (mark, role) in runs(marks, role_of) {
             self.push(mark, role);
-        }
-    }
-
-    /// Each Han character is a word, and so is each run of one kind of kana.
-    fn ideographs(&mut self, run: &str) {
-        let mut end = 0;
-        for (range, pin) in pins::within(run) {
-            self.unpinned_ideographs(&run[end..range.start]);
-            end = range.end;
-            self.pin(&run[range], pin);
-        }
-        self.unpinned_ideographs(&run[end..]);
-    }
-
-    fn unpinned_ideographs(&mut self, run: &str) {
-        let script = |c| (matches!(c, 'ぁ'..='ゟ'), matches!(c, 'ァ'..='ヿ'));
-        for (part, (is_hiragana, is_katakana)) in runs(run, script) {
-            for word in part.split_inclusive(|_| !is_hiragana && !is_katakana) {
-                self.push(word, Role::Word);
-            }
         }
     }
 
@@ -162,15 +149,17 @@ impl Splitter<'_> {
         (&self.text[..range.start], &self.text[range.end..])
     }
 
-    fn pin(&mut self, part: &str, pin: Pin) {
-        self.push(part, if pin == Pin::Connective { Role::Connective } else { Role::Pinned });
-        self.pins_next = pin == Pin::WithNext;
+    fn word(&mut self, word: &str, pin: Option<Pin>) {
+        let role = match pin {
+            None => Role::Word,
+            Some(Pin::Connective) => Role::Connective,
+            Some(_) => Role::Pinned,
+        };
+        self.pieces.push(Piece { range: range_of(word, self.text), role, pin });
     }
 
     fn push(&mut self, part: &str, role: Role) {
-        let is_reached = self.pins_next && role == Role::Word;
-        self.pins_next &= matches!(role, Role::Opening | Role::Noise);
-        self.pieces.push((range_of(part, self.text), if is_reached { Role::Pinned } else { role }));
+        self.pieces.push(Piece { range: range_of(part, self.text), role, pin: None });
     }
 }
 

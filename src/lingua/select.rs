@@ -33,7 +33,7 @@ pub(super) fn best_words(chunk: &mut [Unit], options: &Options) {
     }
 }
 
-/// Keeps the best word of each clause that a connective begins, unless the clause has a pin.
+/// Keeps the best word of each clause that a connective or a qualifier begins, unless the clause has a pin.
 fn complete_connectives(chunk: &mut [Unit]) {
     let continues = |unit: &Unit, next: &Unit| !unit.ends_sentence && next.role != Role::Connective;
     for clause in chunk.chunk_by_mut(continues) {

@@ -51,6 +51,7 @@ fn outcomes(text: &str) -> impl Iterator<Item = String> {
 
 #[track_caller]
 fn assert_always_kept(text: &str, parts: &[&str]) {
+    let text = &format!("{text}\n\nThe rest of this is just here to be dropped");
     for outcome in outcomes(text) {
         assert!(outcome.len() < text.len(), "nothing of {text:?} was dropped");
         for part in parts {
@@ -72,6 +73,50 @@ fn negations_connectives_and_figures_stay() {
     assert_always_kept("Bitte lösche die Datei nicht heute", &["nicht heute"]);
     assert_always_kept("Пожалуйста, не удаляйте этот старый каталог", &["не удаляйте"]);
     assert_always_kept("そのファイルは絶対に削除しないでください", &["ない"]);
+}
+
+#[test]
+fn a_negated_statement_stays_word_for_word() {
+    for statement in [
+        "The fix has not yet been deployed.",
+        "Do not under any circumstances push to the main branch.",
+        "You must never, even when the tests are green, deploy on a Friday.",
+        "Stop using the old cache and refrain from editing the lock file.",
+        "The build rarely succeeds.",
+        "Do *not* remove the logs, e.g. those of the\nnightly build.",
+        "请不要把 app 部署到生产环境。",
+    ] {
+        assert_always_kept(
+            &format!("Here is the state of it. {statement} So it is."),
+            &[statement],
+        );
+    }
+}
+
+#[test]
+fn what_qualifies_a_claim_stays() {
+    assert_always_kept(
+        "I would have restarted the server if you had asked",
+        &["would", "if", "had"],
+    );
+    assert_always_kept(
+        "The tests might pass, as we tried to fix some of them",
+        &["might", "tried", "some"],
+    );
+    assert_always_kept(
+        "It runs in under 200 ms with at most 4 workers on up to ten files larger than 10 MB",
+        &["under 200 ms", "at most 4 workers", "up to ten files", "larger than 10 MB"],
+    );
+    assert_always_kept("Few tests pass, and a few hang", &["Few tests", "a few hang"]);
+    assert_always_kept("延迟必须低于200毫秒", &["延迟必须低于200毫秒"]);
+}
+
+#[test]
+fn a_phrase_with_no_spaces_is_never_cut() {
+    let phrases = ["部署到生产环境", "通知运维团队", "観察を続けます"];
+    for outcome in outcomes(&phrases.join("，")) {
+        assert!(outcome.split_terminator('，').all(|part| phrases.contains(&part)), "{outcome}");
+    }
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub(super) enum Role {
     Pinned,
     /// Is pinned, and keeps a word to lead to.
     Connective,
-    /// Lines of code or of a table. They always stay, and the rate does not apply to them.
+    /// Code, a table or a negated statement. It stays whole, and the rate does not apply to it.
     Block,
     /// Goes: a quote or emphasis, or without protection a word that the model cannot read.
     Noise,
