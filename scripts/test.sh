@@ -29,4 +29,4 @@ step "Tests with real models"
 node --test --test-reporter=spec --test-concurrency=1 '__test__/models/*.test.js'
 
 step "Tests in real OpenClaw"
-node --test --test-reporter=spec --test-concurrency=1 '__test__/openclaw/*.test.js'
+node --test --test-reporter=spec --test-concurrency=2 '__test__/openclaw/*.test.js'
