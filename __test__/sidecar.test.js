@@ -39,7 +39,7 @@ const CALL = {
   ],
 };
 const WORK = [
-  { role: "system", content: `${report(91)}\n\n<!-- a note to the editor -->\n\nBe exact.` },
+  { role: "system", content: `${report(91)}\n\n<!-- prettier-ignore -->\n\nBe exact.` },
   { role: "user", content: `${report(92)} Never touch migrations/. ${report(93)}` },
   CALL,
   { role: "tool", tool_call_id: "a", content: testLog(600) },
@@ -223,7 +223,7 @@ test("Claude's thinking goes after a change, unless the caller keeps it", async 
 test("the system prompt is shortened on request", async () => {
   const plain = (await sidecar.post("/compress", { messages: WORK })).json;
   const { json } = await sidecar.post("/compress", { messages: WORK, harness: {} });
-  assert.doesNotMatch(json.compressed_messages[0].content, /a note to the editor/);
+  assert.doesNotMatch(json.compressed_messages[0].content, /prettier-ignore/);
   assert.match(json.compressed_messages[0].content, /Be exact\./);
   assert.equal(json.original_tokens, plain.original_tokens);
   assert.ok(json.compressed_tokens < plain.compressed_tokens);

@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 export CARGO_PROFILE_DEV_OPT_LEVEL=2
 
 node fuzz/seed.js
+# The first input also loads the token tables, which is slow when instrumented.
 for target in ${*:-$(cargo fuzz list)}; do
-  cargo fuzz run --dev --sanitizer none "$target" -- -max_total_time=600 -max_len=12000 -timeout=10
+  cargo fuzz run --dev --sanitizer none "$target" -- -max_total_time=600 -max_len=12000 -timeout=60
 done

@@ -8,6 +8,7 @@ import { test } from "node:test";
 import { compressText, downloadTextModel } from "tokenranger";
 import { agreement, installPackage, startPackage } from "../support/llmlingua.js";
 import { ROOT, temporaryDir } from "../support/package.js";
+import { SLOW } from "../support/slow.js";
 import { MEETING, OTHER_LANGUAGES, saidIn } from "../support/texts.js";
 
 const folder = await downloadTextModel();
@@ -112,7 +113,7 @@ test("a damaged or foreign model is named, with the cause", async () => {
   await assert.rejects(compressText(MEETING, { model }), /has no tokenizer\.json/);
 });
 
-test("unprotected, at least 97% of its decisions are the llmlingua package's", async (t) => {
+test("unprotected, at least 97% of its decisions are the llmlingua package's", SLOW, async (t) => {
   installPackage();
   const peer = startPackage(folder);
   t.after(peer.stop);

@@ -5,10 +5,11 @@ import { test } from "node:test";
 import { unusedUrl } from "../support/mock-ollama.js";
 import { partFiles } from "../support/samples.js";
 import { Scenario } from "../support/scenario.js";
+import { SLOW } from "../support/slow.js";
 
 const PARTS = 10;
 
-test("all nine of its settings load, and old turns are folded", async (t) => {
+test("all nine of its settings load, and old turns are folded", SLOW, async (t) => {
   const files = partFiles(PARTS, 400);
   const scenario = await Scenario.install(t, { contextWindow: 48_000, files });
   const config = {

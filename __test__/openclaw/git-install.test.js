@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { ROOT, temporaryDir } from "../support/package.js";
 import { testLog } from "../support/samples.js";
 import { exec, Scenario } from "../support/scenario.js";
+import { SLOW } from "../support/slow.js";
 
 const REMEDY = /not built yet.*openclaw tokenranger setup/;
 const LOG = testLog(300);
@@ -38,8 +39,7 @@ test("installed from git", async (t) => {
     await gateway.stop();
   });
 
-  const skip = !process.env.TOKENRANGER_SLOW_TESTS && "it compiles the addon again";
-  await t.test("after that command it works", { skip }, async () => {
+  await t.test("after that command it works", SLOW, async () => {
     const env = { ...process.env, ...gateway.env, HOME: process.env.HOME };
     const printed = execFileSync(
       "openclaw",

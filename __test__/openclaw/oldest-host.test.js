@@ -10,6 +10,7 @@ import { MockOllama } from "../support/mock-ollama.js";
 import { CACHE, ROOT } from "../support/package.js";
 import { FAILURE, partFiles, testLog } from "../support/samples.js";
 import { exec, recall, Scenario } from "../support/scenario.js";
+import { SLOW } from "../support/slow.js";
 import { until } from "../support/until.js";
 
 const { openclaw } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -26,7 +27,7 @@ function fetchHost() {
   return bin;
 }
 
-test(`the plugin in OpenClaw ${VERSION}`, async (t) => {
+test(`the plugin in OpenClaw ${VERSION}`, SLOW, async (t) => {
   const ollama = await MockOllama.start({ installed: [] });
   t.after(() => ollama.stop());
 

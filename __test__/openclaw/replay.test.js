@@ -8,10 +8,11 @@ import { test } from "node:test";
 import { filesIn, pack } from "../support/package.js";
 import { partFiles } from "../support/samples.js";
 import { read, Scenario } from "../support/scenario.js";
+import { SLOW } from "../support/slow.js";
 
 const MAIN = "agent:main:main";
 
-test("replay reads OpenClaw's own sessions, and leaves them as they are", async (t) => {
+test("replay reads OpenClaw's own sessions, and leaves them as they are", SLOW, async (t) => {
   const scenario = await Scenario.bare(t, { files: partFiles(6, 300) });
   const { gateway } = scenario;
   await gateway.start();
