@@ -84,7 +84,7 @@ test("30 turns, with the plugin and without it", async (t) => {
     await frame.locator('html[style*="color-scheme: dark"]').waitFor();
     await photograph("dark.png");
 
-    await frame.getByRole("link", { name: /all-tests\.log/ }).click();
+    await frame.getByRole("link", { name: /^R2 .*all-tests\.log/ }).click();
     await frame.getByText("R2, the original").waitFor();
     await frame.locator('html[style*="color-scheme: dark"]').waitFor();
     assert.match(await frame.locator("#original").textContent(), /case_002000/);
