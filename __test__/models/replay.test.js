@@ -6,14 +6,16 @@ import { compareOffAndOn } from "../support/ab.js";
 import { startOllama } from "../support/ollama.js";
 import { replay, saveLines } from "../support/replay.js";
 import { readingTurn, testLog } from "../support/samples.js";
+import { SLOW } from "../support/slow.js";
 
 const { url, model, stop } = await startOllama();
 after(stop);
 
-test("Ollama reports fewer input tokens with compression on, as replay foretells", (t) =>
-  compareOffAndOn(t, { url: `${url}/v1`, model, key: "unused" }));
+test("Ollama reports fewer input tokens with compression on, as replay foretells", SLOW, (t) =>
+  compareOffAndOn(t, { url: `${url}/v1`, model, key: "unused" }),
+);
 
-test("a real model is questioned over both contexts", async (t) => {
+test("a real model is questioned over both contexts", SLOW, async (t) => {
   const turn = readingTurn(1, Date.now());
   Object.assign(turn[1].content[0], { name: "exec", arguments: { command: "cargo test" } });
   turn[2].content[0].text = testLog(130);

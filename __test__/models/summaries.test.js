@@ -18,7 +18,7 @@ for (const [backEnd, model] of Object.entries({
 })) {
   for (const compressionStrategy of ["full", "light"]) {
     test(`${compressionStrategy} through ${backEnd} is used or rejected, and never larger`, async () => {
-      const calls = () => getMetrics("summary").callCount;
+      const calls = () => getMetrics("summary").calls;
       const before = calls();
       const result = await compress(CHAT, { ...model, compressionStrategy });
       assert.equal(calls() - before, 2, result.fallbackReason);
