@@ -5,10 +5,9 @@ cd "$(dirname "$0")/.."
 
 # Only this crate is optimised, which spares the model libraries' long build. It has no unsafe
 # code on these paths, so it needs no sanitiser, and so no nightly compiler.
-export CARGO_PROFILE_DEV_OPT_LEVEL=2
+export CARGO_PROFILE_DEV_OPT_LEVEL=2 RUSTC_WRAPPER="$PWD/fuzz/instrument-ours.sh"
 
 node fuzz/seed.js
-# The first input also loads the token tables, which is slow when instrumented.
 for target in ${*:-$(cargo fuzz list)}; do
-  cargo fuzz run --dev --sanitizer none "$target" -- -max_total_time=600 -max_len=12000 -timeout=60
+  cargo fuzz run --dev --sanitizer none "$target" -- -max_total_time=600 -timeout=30
 done

@@ -25,6 +25,7 @@
 mod addon;
 mod archive;
 mod blocking;
+mod code;
 mod conversation;
 mod database;
 mod engine;
@@ -59,3 +60,5 @@ pub use fold::{CachePrices, Model};
 pub use meter::count_tokens;
 pub use recall::RecallRequest;
 pub use settings::{InferenceMode, Settings, Strategy};
+#[cfg(feature = "fuzzing")]
+pub use summarize::accepted_summaries;

@@ -2,19 +2,15 @@
 
 #![no_main]
 
-use std::sync::LazyLock;
-
 use serde_json::json;
 use tokenranger::tools::{Catalog, Selection, select};
-use tokio::runtime::Runtime;
-
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime starts"));
+use tokenranger_fuzz::block_on;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = String::from_utf8_lossy(bytes);
     let Some((request, schemas)) = input.split_once('\n') else { return };
     let Ok(catalog) = Catalog::from_json(schemas) else { return };
     let messages = [json!({ "role": "user", "content": request })];
-    let selected = RUNTIME.block_on(select(&catalog, &messages, None, &Selection::default()));
+    let selected = block_on(select(&catalog, &messages, None, &Selection::default()));
     assert!(selected.is_ok_and(|selected| selected.tokens_after <= selected.tokens_before));
 });

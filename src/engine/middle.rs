@@ -6,7 +6,6 @@
 //!   call, and the provider's prompt cache holds up to the first message that has left the tail.
 //! - What a model does not shorten in time, the rules do.
 
-mod code;
 mod excerpt;
 mod output;
 mod prose;

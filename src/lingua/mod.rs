@@ -10,6 +10,8 @@ mod error;
 mod files;
 mod kernels;
 mod model;
+#[cfg(any(test, feature = "fuzzing"))]
+mod noise;
 mod pins;
 mod prose;
 mod reach;
@@ -35,6 +37,8 @@ pub use error::LinguaError;
 use files::Files;
 pub use files::download;
 use model::{Model, Scores};
+#[cfg(any(test, feature = "fuzzing"))]
+pub use noise::with_noise;
 pub(crate) use pins::is_negation;
 pub use unit::count_tokens;
 use vocabulary::Vocabulary;

@@ -5,7 +5,7 @@
 use std::iter::repeat;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::text::is_unspaced;
 
@@ -115,7 +115,9 @@ pub(super) fn of_word(word: &str) -> Option<Pin> {
 
 /// Whether a word in lower case, or a piece of an unspaced script, denies something.
 pub(crate) fn is_negation(word: &str) -> bool {
-    NEGATIONS.split_whitespace().any(|negation| negation == word)
+    static WORDS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| NEGATIONS.split_whitespace().collect());
+    WORDS.contains(word)
         || !word.is_ascii() && INNER_NEGATIONS.split_whitespace().any(|inner| word.contains(inner))
 }
 

@@ -156,9 +156,7 @@ impl Summarizer {
 
     /// A checked summary of the prose in one of the agent's messages.
     pub async fn summarize_text(&self, text: &str) -> Result<Summary, Failure> {
-        let message = Message { role: Role::Assistant, text: text.into(), ..Message::default() };
-        let source = Source::of(&[Arc::new(Record::new(1, message))]).ok_or(Rejection::TooShort)?;
-        self.summarize(&source, None).await
+        self.summarize(&source_of(text)?, None).await
     }
 
     /// Counts it against the model that a caller gave up after `waited`.
@@ -210,6 +208,21 @@ impl Summarizer {
         let _stops_it_on_drop = cancellation.clone().drop_guard();
         Ok(blocking(move || lingua::compress(&model, &text, &options, &cancellation)).await?)
     }
+}
+
+/// What the `light` and the `full` strategy make of a model's `reply` about what the agent `said`.
+#[cfg(feature = "fuzzing")]
+pub fn accepted_summaries(said: &str, reply: &str) -> Vec<String> {
+    let (reading, writing) = Default::default();
+    let reply = Completion { text: reply.into(), finished: true, reading, writing };
+    let Ok(source) = source_of(said) else { return Vec::new() };
+    let read = [light::read(&reply, &source), full::read(&reply, &source)];
+    read.iter().flatten().map(Summary::text).collect()
+}
+
+fn source_of(said: &str) -> Result<Source, Rejection> {
+    let message = Message { role: Role::Assistant, text: said.into(), ..Message::default() };
+    Source::of(&[Arc::new(Record::new(1, message))]).ok_or(Rejection::TooShort)
 }
 
 /// The text of a reply that ran to its end, and holds no reasoning.

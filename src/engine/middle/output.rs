@@ -3,9 +3,9 @@
 //! The reducers come first. What they leave whole, because a fresh result may have to be quoted,
 //! is cut here by whole lines.
 
-use super::code::{self, Block};
 use super::excerpt::{CODE, PINNED, Piece, excerpt};
 use super::{Ratio, prose};
+use crate::code::{self, Block};
 use crate::conversation::{Role, is_untrusted};
 use crate::error::Result;
 use crate::reduce::intent::{Intent, reads_files};

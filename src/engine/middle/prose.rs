@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Ratio;
-use super::code::{self, Block};
 use super::excerpt::{CODE, PINNED, Piece, excerpt};
+use crate::code::{self, Block};
 use crate::conversation::{Role, is_untrusted};
 use crate::fold::{Fact, content_words, sets_a_rule};
 use crate::names::names;

@@ -9,8 +9,8 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::code::{self, Block};
 use super::{Ratio, prose};
+use crate::code::{self, Block};
 use crate::conversation::{Role, is_untrusted};
 use crate::fold::Summary;
 use crate::settings::{Settings, Strategy};

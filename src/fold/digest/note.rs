@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::facts::{Fact, Word, code_words, content_words};
+use crate::code::{self, Block};
 use crate::meter::estimate_tokens;
 use crate::names::names;
 use crate::reduce::signal::{Severity, severity};
@@ -148,19 +149,18 @@ impl Note {
     }
 
     /// Divides the text into sentences, and lines where it is fenced as code.
-    pub(super) fn with_prose(self) -> Self {
-        let mut is_fenced = false;
-        self.divide(|note, line| {
-            let is_fence = line.trim_start().starts_with("```");
-            if is_fenced || is_fence {
-                note.add(line, Form::Code);
-            } else {
-                sentences(line, SENTENCE_BYTES)
+    pub(super) fn with_prose(mut self) -> Self {
+        let text = Arc::clone(&self.text);
+        for (span, block) in code::lines(&text) {
+            match &text[span] {
+                line if line.trim() == GAP => {}
+                line if block == Block::Fenced => self.add(line, Form::Code),
+                line => sentences(line, SENTENCE_BYTES)
                     .into_iter()
-                    .for_each(|text| note.add(text, Form::Prose));
+                    .for_each(|sentence| self.add(sentence, Form::Prose)),
             }
-            is_fenced ^= is_fence;
-        })
+        }
+        self
     }
 
     pub(super) fn with_code(self) -> Self {

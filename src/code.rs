@@ -7,14 +7,14 @@ const FENCE: &str = "```";
 
 /// What a line is part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Block {
+pub enum Block {
     Text,
     Fenced,
     Indented,
 }
 
 /// The span of each line of `text` that is not blank, without its line end, and its block.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, Block)> {
+pub fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, Block)> {
     let mut open_fence: Option<&str> = None;
     let mut may_indent = true;
     text.lines().filter_map(move |line| {
@@ -39,14 +39,14 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, Block)> {
 }
 
 /// Each run of lines whose block is one that `is_code` picks.
-pub(super) fn blocks(text: &str, is_code: fn(Block) -> bool) -> Vec<&str> {
+pub fn blocks(text: &str, is_code: fn(Block) -> bool) -> Vec<&str> {
     let lines: Vec<_> = lines(text).collect();
     let runs = lines.chunk_by(|one, next| one.1 == next.1).filter(|run| is_code(run[0].1));
     runs.map(|run| &text[run[0].0.start..run[run.len() - 1].0.end]).collect()
 }
 
 /// Whether `text` has all of `blocks`, in order.
-pub(super) fn holds_all(text: &str, blocks: &[&str]) -> bool {
+pub fn holds_all(text: &str, blocks: &[&str]) -> bool {
     blocks.iter().try_fold(text, |rest, block| Some(rest.split_once(block)?.1)).is_some()
 }
 
