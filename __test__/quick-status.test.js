@@ -8,6 +8,7 @@ import { test } from "node:test";
 import { unusedUrl } from "./support/mock-ollama.js";
 import { ROOT, temporaryDir } from "./support/package.js";
 
+const VARIABLE = ["$", "{NAME}"].join("");
 const ollamaUrl = await unusedUrl();
 const entries = { tokenranger: { enabled: true, config: { ollamaUrl } } };
 
@@ -28,11 +29,25 @@ test("a plain config is read without OpenClaw", () => {
   assert.match(status({ plugins: { entries } }), /uses another context engine/);
 });
 
+test("so is JSON5, and one whose includes and variables are about other things", () => {
+  const plugins = JSON.stringify({ entries });
+  for (const config of [
+    `// Mine.\n{ plugins: ${plugins}, }`,
+    `\ufeff{\r\n"plugins": ${plugins}\r\n}\r\n`,
+    { plugins: { entries }, channels: { $include: "channels.json" } },
+    { plugins: { entries }, env: { vars: { API_KEY: VARIABLE } } },
+  ]) {
+    assert.match(status(config), /uses another context engine/, JSON.stringify(config));
+  }
+});
+
 test("any other config is left to OpenClaw", () => {
   for (const config of [
-    `// JSON5\n${JSON.stringify({ plugins: { entries } })}`,
+    "{ plugins: ",
+    { plugins: { entries }, $include: "rest.json" },
     { plugins: { entries }, agents: { $include: "agents.json" } },
-    { plugins: { entries }, env: { vars: { CAP: ["$", "{CAP}"].join("") } } },
+    { plugins: { entries, slots: { contextEngine: VARIABLE } } },
+    { plugins: { entries }, env: { vars: { OLLAMA_HOST: ollamaUrl } } },
     { plugins: { entries, deny: ["tokenranger"] } },
     { plugins: { entries, allow: ["other"] } },
     { plugins: { entries: { tokenranger: { enabled: false } } } },

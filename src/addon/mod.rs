@@ -45,6 +45,13 @@ pub fn resolve_settings(settings_json: String) -> napi::Result<String> {
     Ok(to_json(&Settings::from_json(&settings_json)?)?)
 }
 
+/// JSON5, in which OpenClaw's config is written, as JSON.
+#[napi(catch_unwind)]
+pub fn json5_to_json(text: String) -> napi::Result<String> {
+    let read = json5::from_str::<serde_json::Value>(&text);
+    read.map(|value| value.to_string()).map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
 /// Compresses a JSON array of messages.
 #[napi]
 pub async fn compress(

@@ -6,7 +6,7 @@ import { PLUGIN_ID } from "../package.js";
 import { readKey } from "./changes.js";
 import type { Finding } from "./status.js";
 
-const TOOL_SEARCH = "tools.toolSearch";
+export const TOOL_SEARCH = "tools.toolSearch";
 const HOOK_ACCESS = `plugins.entries.${PLUGIN_ID}.hooks.allowConversationAccess`;
 
 /** The tokens of the schemas in the latest turn, if there has been one. */
