@@ -123,6 +123,18 @@ impl Engine {
         *self.settings.write() = Arc::new(settings);
     }
 
+    /// Whether a fresh tool result is worth masking for [`Engine::reduce`]. Most are small, or
+    /// the text of a file. It need not be masked here, as none of it is kept or logged.
+    pub fn may_reduce(&self, session: &Session, output: &ToolOutput, now: i64) -> Result<bool> {
+        self.guard("reduce", now, || {
+            if !self.is_active(session) {
+                return Ok(false);
+            }
+            let skipped = once::screen_with(output, &self.settings())?;
+            Ok(skipped.inspect(|reason| self.monitor.note_skip(&reason.to_string())).is_none())
+        })
+    }
+
     /// Archives a fresh tool result, which must be masked, and gives the shorter text to send.
     /// `None` leaves it as it is.
     pub fn reduce(
@@ -132,9 +144,7 @@ impl Engine {
         site: &CallSite,
     ) -> Result<Option<String>> {
         self.guard("reduce", site.now, || {
-            let standing = self.standings.lock().get(&session.id).copied();
-            if let Some(reason) = Standing::reason_to_skip(standing) {
-                self.monitor.note_skip(reason);
+            if !self.is_active(session) {
                 return Ok(None);
             }
             let started = Instant::now();
@@ -213,6 +223,14 @@ impl Engine {
     /// Records a fault of the caller's own.
     pub fn note_fault(&self, fault: Fault) {
         self.monitor.note_fault(fault);
+    }
+
+    /// Whether the session's turn began so that its results may be cut. If not, notes why.
+    fn is_active(&self, session: &Session) -> bool {
+        let standing = self.standings.lock().get(&session.id).copied();
+        Standing::reason_to_skip(standing)
+            .inspect(|reason| self.monitor.note_skip(reason))
+            .is_none()
     }
 
     fn settings(&self) -> Arc<Settings> {

@@ -76,6 +76,20 @@ impl Engine {
         committed
     }
 
+    /// Whether a tool result is worth masking for `reduce`.
+    #[napi]
+    pub async fn may_reduce(
+        &self,
+        session: Session,
+        output: ToolOutput,
+        now: i64,
+    ) -> napi::Result<bool> {
+        self.run(move |engine| {
+            output.with(|output| engine.may_reduce(&session.into(), output, now))
+        })
+        .await
+    }
+
     /// Archives a masked tool result and gives its shorter text, or null to leave it.
     #[napi]
     pub async fn reduce(

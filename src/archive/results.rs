@@ -37,6 +37,13 @@ impl Archive {
         transaction.commit()?;
         Ok(shown)
     }
+
+    pub fn has_results(&self, id: ConversationId) -> Result<bool> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT 1 FROM results WHERE conversation = ?")?
+            .exists([id.0])?)
+    }
 }
 
 /// Makes the references in `result` work here, if it was reduced in another conversation.

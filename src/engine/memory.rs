@@ -74,10 +74,19 @@ impl Memory {
     }
 
     /// Whether `history` goes on from this conversation. After `/new` it shares nothing with it.
-    pub fn is_continued_by(&self, history: &[Identity]) -> bool {
-        let first_turn_was_not_committed = self.messages.is_empty() && !history.is_empty();
-        first_turn_was_not_committed
-            || history.iter().any(|identity| self.messages.contains_key(identity))
+    pub fn is_continued_by(
+        &self,
+        store: &Store,
+        history: &[Identity],
+        fresh: &[Fresh],
+    ) -> Result<bool> {
+        if !self.messages.is_empty() {
+            return Ok(history.iter().any(|identity| self.messages.contains_key(identity)));
+        }
+        // Its first turn was not committed, and left at most results. A paused turn is not read.
+        let may_cite_results = fresh.len() < history.len()
+            || fresh.iter().any(|fresh| !fresh.message.results.is_empty());
+        Ok(may_cite_results || !store.archive()?.has_results(self.id)?)
     }
 
     /// Archives and numbers those of the messages that are new.

@@ -18,9 +18,9 @@ use crate::meter::metrics::{self, Sample, Source};
 use crate::reduce::ToolOutput;
 use crate::settings::{Settings, Strategy};
 pub use assisted::compress_with_model;
-pub(super) use output::reduce_with;
 use output::unreferenced;
 pub use output::{Reduced, reduce_output};
+pub(super) use output::{reduce_with, screen_with};
 
 /// A compressed conversation.
 #[derive(Clone, Debug, Serialize)]

@@ -79,9 +79,9 @@ impl Engine {
 
             let slot = store.slot(&session.id);
             let mut slot = slot.lock();
-            let was_compacted = fresh.iter().any(|fresh| fresh.message.role == Role::Summary);
+            let was_compacted = has_summary(&fresh);
             let conversation =
-                self.conversation_of(session, &mut slot, &identities, was_compacted, turn.now)?;
+                self.conversation_of(session, &mut slot, &identities, &fresh, turn.now)?;
             let memory = Memory::of(&conversation, store, &mut slot)?;
 
             // The provider is about to see the history unfolded.
@@ -169,14 +169,16 @@ impl Engine {
         session: &Session,
         slot: &mut Option<Memory>,
         history: &[Identity],
-        was_compacted: bool,
+        fresh: &[Fresh],
         now: i64,
     ) -> Result<Conversation> {
         let store = self.store(session);
         let open = store.archive()?.open_conversation(&session.id)?;
         match open {
             Some(open)
-                if was_compacted || Memory::of(&open, store, slot)?.is_continued_by(history) =>
+                if has_summary(fresh)
+                    || Memory::of(&open, store, slot)?
+                        .is_continued_by(store, history, fresh)? =>
             {
                 return Ok(open);
             }
@@ -199,4 +201,9 @@ impl Engine {
             self.accounts.skip_turn(session);
         })
     }
+}
+
+/// Whether the host has compacted the history since the last turn.
+fn has_summary(fresh: &[Fresh]) -> bool {
+    fresh.iter().any(|fresh| fresh.message.role == Role::Summary)
 }

@@ -138,22 +138,7 @@ pub fn reduce<'a>(
     rules: &Rules,
 ) -> Result<Reduction<'a>, Skip> {
     let text = output.text;
-    if level == Level::Off {
-        return Err(Skip::Off);
-    }
-    let call = Call::new(output.tool, output.arguments);
-    if call.tool.ends_with(RECALL_TOOL) {
-        return Err(Skip::RecallResult);
-    }
-    if exemptions.cover(output.tool, &call) {
-        return Err(Skip::Exempt);
-    }
-    if text.len() > MAX_BYTES || lines::line_feeds(text.as_bytes()) > MAX_LINES {
-        return Err(Skip::TooLarge);
-    }
-    if plan::is_reduced(text) {
-        return Err(Skip::AlreadyReduced);
-    }
+    let call = screened_call(output, level, exemptions)?;
     let inner = wrapper::open(&call, output.tool, text);
     let is_unwrapped = inner.is_some();
     let (original, inner_failed) = match inner {
@@ -175,4 +160,36 @@ pub fn reduce<'a>(
         return Err(Skip::WouldNotShrink);
     }
     Ok(reduction)
+}
+
+/// The first checks of [`reduce`], which cost next to nothing.
+///
+/// # Errors
+/// With the reason why the result should pass unchanged.
+pub fn screen(output: &ToolOutput, level: Level, exemptions: &Exemptions) -> Result<(), Skip> {
+    screened_call(output, level, exemptions).map(drop)
+}
+
+fn screened_call(output: &ToolOutput, level: Level, exemptions: &Exemptions) -> Result<Call, Skip> {
+    let text = output.text;
+    if level == Level::Off {
+        return Err(Skip::Off);
+    }
+    let call = Call::new(output.tool, output.arguments);
+    if call.tool.ends_with(RECALL_TOOL) {
+        return Err(Skip::RecallResult);
+    }
+    if exemptions.cover(output.tool, &call) {
+        return Err(Skip::Exempt);
+    }
+    if text.len() > MAX_BYTES || lines::line_feeds(text.as_bytes()) > MAX_LINES {
+        return Err(Skip::TooLarge);
+    }
+    if plan::is_reduced(text) {
+        return Err(Skip::AlreadyReduced);
+    }
+    if !wrapper::is_expected(&call, output.tool) {
+        shape::screen(text, &call, level)?;
+    }
+    Ok(call)
 }

@@ -47,12 +47,21 @@ impl Choice {
     }
 }
 
-/// A sealed plan that shortens the text by enough to be worth it.
-pub(super) fn choose(subject: &Subject) -> Result<Choice, Skip> {
-    let text = subject.text;
+/// Rules out the texts that need not even be read.
+pub(super) fn screen(text: &str, call: &Call, level: Level) -> Result<(), Skip> {
     if text.len() < SMALL_BYTES {
         return Err(Skip::Small);
     }
+    if call.reads_files() && level != Level::Aggressive {
+        return Err(Skip::FileContent);
+    }
+    Ok(())
+}
+
+/// A sealed plan that shortens the text by enough to be worth it.
+pub(super) fn choose(subject: &Subject) -> Result<Choice, Skip> {
+    let text = subject.text;
+    screen(text, subject.call, subject.level)?;
     let mut choice = if subject.call.reads_files() { file(subject)? } else { output(subject)? };
     let shown = choice.plan.seal(text);
     let fences = |text: &str| memchr::memmem::find_iter(text.as_bytes(), UNTRUSTED_FENCE).count();
@@ -64,11 +73,11 @@ pub(super) fn choose(subject: &Subject) -> Result<Choice, Skip> {
     Ok(choice)
 }
 
-fn file(&Subject { text, call, level, failed, .. }: &Subject) -> Result<Choice, Skip> {
+fn file(&Subject { text, call, failed, .. }: &Subject) -> Result<Choice, Skip> {
     // An outline's numbers are the file's only if the text starts at its first line.
     let is_one_whole_file =
         !call.narrowed && matches!(&call.intent, Intent::ReadFiles(paths) if paths.len() == 1);
-    if level != Level::Aggressive || !is_one_whole_file || failed {
+    if !is_one_whole_file || failed {
         return Err(Skip::FileContent);
     }
     let plan = outline::plan(&lines::split_verbatim(text)).ok_or(Skip::FileContent)?;

@@ -19,17 +19,28 @@ pub(super) struct Contents {
     pub failed: bool,
 }
 
+type Unwrap = fn(Map<String, Value>) -> Option<Contents>;
+
+/// Whether this call returns a wrapper.
+pub(super) fn is_expected(call: &Call, outer_tool: &str) -> bool {
+    unwrapper(call, outer_tool).is_some()
+}
+
 /// The contents of `text`, if it is the wrapper that this call returns.
 pub(super) fn open(call: &Call, outer_tool: &str, text: &str) -> Option<Contents> {
-    let unwrap = match outer_tool {
-        "tool_call" => tool_search,
-        _ if call.intent == Intent::Script || outer_tool == "wait" => code_mode,
-        _ => return None,
-    };
+    let unwrap = unwrapper(call, outer_tool)?;
     let contents = unwrap(serde_json::from_str(text).ok()?)?;
     // Contents that look like a wrapper would be opened again by a second pass.
     let is_nested = serde_json::from_str(&contents.text).ok().and_then(unwrap).is_some();
     (!is_nested && !contents.text.trim().is_empty()).then_some(contents)
+}
+
+fn unwrapper(call: &Call, outer_tool: &str) -> Option<Unwrap> {
+    match outer_tool {
+        "tool_call" => Some(tool_search),
+        _ if call.intent == Intent::Script || outer_tool == "wait" => Some(code_mode),
+        _ => None,
+    }
 }
 
 /// `{ status, replaySafe, telemetry, output, value }`

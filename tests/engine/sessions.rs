@@ -53,6 +53,24 @@ fn a_new_conversation_starts_afresh_with_or_without_the_hook_even_while_off() {
 }
 
 #[test]
+fn the_results_of_an_uncommitted_first_turn_last_until_the_conversation_ends() {
+    let reaches_it_after = |history: fn(&str) -> Vec<serde_json::Value>| {
+        let mut host = Host::new();
+        host.view("Build it.");
+        let shown = host.try_reduce("step", &noisy_log(400, "canary72")).unwrap().unwrap();
+        host.history = history(&shown);
+        host.view("Go on.");
+        host.fetch("R1").contains("canary72")
+    };
+    assert!(reaches_it_after(|shown| turn(
+        "Build it.",
+        step("exec", json!({}), shown),
+        "It fails."
+    )));
+    assert!(!reaches_it_after(|_| chat("/new", "New session started.")));
+}
+
+#[test]
 fn a_fork_has_its_parent_up_to_the_fork_and_outlives_it() {
     let mut parent = with_canaries();
     let mut fork = parent.beside("fork");

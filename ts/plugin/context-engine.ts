@@ -27,11 +27,10 @@ import { noteTurnEnd } from "./harness.js";
 import { mask } from "./mask.js";
 import { archivable, hasThinking, reachesModel, render, stamp } from "./messages.js";
 import { allowNotesWhenDue } from "./notes.js";
+import { paced } from "./pace.js";
 import { RECALL_TOOL_TEXT } from "./recall-tool.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
 import { noteAvailableTools } from "./tool-selection.js";
-
-const CHARS_BETWEEN_PAUSES = 50_000;
 
 interface View {
   messages: AgentMessage[];
@@ -114,15 +113,10 @@ async function chooseView(
   return lastGood ? measured(lastGood) : original;
 }
 
-/** Masking runs on the event loop, and a history seen for the first time can be megabytes. */
 async function maskUnseen(sdk: Turn["sdk"], history: AgentMessage[], unseen: number[]) {
   const fresh = [];
-  let unbroken = 0;
   for (const index of unseen) {
-    const json = archivable(sdk, history[index] as AgentMessage);
-    fresh.push({ index, json });
-    unbroken += json.length;
-    if (unbroken > CHARS_BETWEEN_PAUSES) unbroken = await setImmediate(0);
+    fresh.push({ index, json: await paced(() => archivable(sdk, history[index] as AgentMessage)) });
   }
   return fresh;
 }
@@ -142,7 +136,7 @@ async function planView(
   const { parts, estimatedTokens } = await engine.assemble(session, {
     stamps,
     fresh,
-    prompt: paused ? "" : mask(sdk, params.prompt ?? ""),
+    prompt: paused ? "" : await paced(() => mask(sdk, params.prompt ?? "")),
     now: Date.now(),
     provider,
     model,
@@ -207,11 +201,15 @@ function commitLate(
     .catch((error) => runtime.noteFault("commit", error));
 }
 
-function archiveTurn({ engine, session, sdk }: Turn, committed: AgentMessage[]): Promise<void> {
+async function archiveTurn(
+  { engine, session, sdk }: Turn,
+  committed: AgentMessage[],
+): Promise<void> {
   const messages = committed.filter(reachesModel);
-  return engine.commit(session, {
+  const fresh = await maskUnseen(sdk, messages, [...messages.keys()]);
+  await engine.commit(session, {
     stamps: messages.map(stamp),
-    messages: messages.map((message) => archivable(sdk, message)),
+    messages: fresh.map(({ json }) => json),
     now: Date.now(),
   });
 }

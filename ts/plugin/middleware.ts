@@ -5,7 +5,8 @@
 import { toJson } from "../addon.js";
 import type { Middleware, ToolResultEvent } from "../host/types.js";
 import { RECALL_TOOL } from "../package.js";
-import { mask, maskStrings } from "./mask.js";
+import { mask } from "./mask.js";
+import { paced } from "./pace.js";
 import type { Runtime, Turn } from "./runtime.js";
 
 const FAILED_EXIT_LINE = /\(Command exited with code (?!0\))-?\d+\)\s*$/;
@@ -21,7 +22,7 @@ export function createMiddleware(runtime: Runtime): Middleware {
 async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEvent) {
   const content = [...event.result.content];
   const call = { id: event.toolCallId, cwd: event.cwd, now: Date.now() };
-  const args = toJson(maskStrings(sdk, event.args ?? {}));
+  const args = toJson(event.args ?? {});
   let changed = false;
 
   for (const [index, block] of content.entries()) {
@@ -29,10 +30,12 @@ async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEve
     const output = {
       tool: event.toolName,
       arguments: args,
-      text: mask(sdk, block.text),
+      text: block.text,
       failed: hasFailed(event, block.text),
     };
-    const text = await engine.reduce(session, output, call);
+    if (!(await engine.mayReduce(session, output, call.now))) continue;
+    const masked = { ...output, text: await paced(() => mask(sdk, block.text)) };
+    const text = await engine.reduce(session, masked, call);
     if (text === null) continue;
     content[index] = { ...block, text };
     changed = true;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::error::Result;
 use crate::meter::estimate_tokens;
 use crate::meter::metrics::{self, Sample, Source};
-use crate::reduce::{Level, Reduction, Rules, Skip, ToolOutput, reduce};
+use crate::reduce::{Level, Reduction, Rules, Skip, ToolOutput, reduce, screen};
 use crate::settings::Settings;
 
 /// What became of one tool result.
@@ -67,8 +67,27 @@ pub(in crate::engine) fn reduce_with(
     let rules = if has_own_rules { Rules::load(rule_folders)? } else { Rules::built_in() };
     let level = settings.level();
     let outcome = reduce(output, level, &settings.exemptions()?, &rules);
+    let text = outcome.as_ref().ok().map(render).transpose()?;
+    Ok(logged(output, level, &outcome, text))
+}
+
+/// The reason to leave a result whole, if it shows at a glance. That is logged as a reduction is.
+pub(in crate::engine) fn screen_with(
+    output: &ToolOutput,
+    settings: &Settings,
+) -> Result<Option<Skip>> {
+    let level = settings.level();
+    let skip = screen(output, level, &settings.exemptions()?).err();
+    Ok(skip.and_then(|skip| logged(output, level, &Err(skip), None).skipped))
+}
+
+fn logged(
+    output: &ToolOutput,
+    level: Level,
+    outcome: &Result<Reduction, Skip>,
+    text: Option<String>,
+) -> Reduced {
     let reduction = outcome.as_ref().ok();
-    let text = reduction.map(render).transpose()?;
     let texts = [output.text, text.as_deref().unwrap_or(output.text)];
     let reduced = Reduced {
         level,
@@ -92,5 +111,5 @@ pub(in crate::engine) fn reduce_with(
         percent_saved = reduced.percent_saved(),
         "tool result"
     );
-    Ok(reduced)
+    reduced
 }
