@@ -11,6 +11,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { addon } from "../dist/addon.js";
 import { filesIn, ROOT, temporaryDir } from "./support/package.js";
+import { testLog } from "./support/samples.js";
+import { startSidecar } from "./support/sidecar.js";
 
 const WRITER = join(import.meta.dirname, "support", "writer.js");
 const run = promisify(execFile);
@@ -97,16 +99,20 @@ test("a read-only archive hands out nothing, and stays as it is", async (t) => {
   await assertAllResolve(dir, facts);
 });
 
-test("several processes can start and use one archive at once", async () => {
+test("gateways, the command line and the sidecar can use one folder at once", async (t) => {
   const stateDir = temporaryDir();
   const dir = join(stateDir, "tokenranger");
   const env = { ...process.env, OPENCLAW_STATE_DIR: stateDir };
   const cli = (...args) => run(process.execPath, [join(ROOT, "dist/cli/bin.js"), ...args], { env });
 
+  const sidecar = await startSidecar({ env: { OPENCLAW_STATE_DIR: stateDir } });
+  t.after(() => sidecar.stop());
+
   const writing = Promise.all(["a", "b", "c"].map((name) => write(dir, name, 40)));
   await write(dir, "early", 1);
   for (let n = 0; n < 5; n++) {
     assert.match((await cli("recall", "R1", "--session", "early")).stdout, /early::turn_1 /);
+    assert.equal((await sidecar.post("/reduce", { text: testLog(300) })).json.strategy, "log");
   }
   const facts = (await writing).flat();
   assert.deepEqual(

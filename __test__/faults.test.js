@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Runtime } from "../dist/plugin/runtime.js";
 import { temporaryDir } from "./support/package.js";
 import { conversation, readingTurn, testLog } from "./support/samples.js";
 import { loadPlugin } from "./support/stand-in.js";
@@ -107,4 +108,47 @@ test("recall answers a bad request in words, and ignores blank arguments", async
   const [, ref] = (await session.exec("cargo test", LOG)).match(/ref=(R\d+)/);
   assert.match(await session.recall({ ref: "R99" }), /R99/);
   assert.match(await session.recall({ ref, lines: "", query: "", page: 0 }), /case_000001/);
+});
+
+test("a step that never ends is given up at the deadline, and counts as a fault", async (t) => {
+  const stateDir = temporaryDir();
+  const state = { resolveStateDir: () => stateDir };
+  const runtime = new Runtime({ logger: {}, pluginConfig: {}, runtime: { state } });
+  const ids = { sessionKey: "agent:main:stuck" };
+  await runtime.open(ids);
+
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const attempt = runtime.attempt("reduce", ids, () => new Promise(() => {}));
+  t.mock.timers.tick(10_000);
+  assert.equal(await attempt, undefined);
+  assert.match(runtime.engine().health().lastFault.cause, /no answer within 10 s/);
+});
+
+test("status says why each result was left alone", async () => {
+  const session = (await loadPlugin()).session("skips");
+  await session.assemble([]);
+  assert.equal(await session.exec("pwd", "/srv/depot\n"), "/srv/depot\n");
+  assert.equal(await session.exec("cat test.log", LOG), LOG);
+  const [, reasons] = (await session.slash("")).match(/Left alone: (.*)/);
+  assert.deepEqual(reasons.split(", ").sort(), ["file content 1", "small 1"]);
+});
+
+test("arguments nested too deeply, or with half a pair in a key, stop no fold", async () => {
+  const plugin = await loadPlugin();
+  const history = conversation(12);
+  const deep = Array.from({ length: 200 }).reduce((inner) => ({ inner }), "end");
+  const call = history[1].content.find(({ type }) => type === "toolCall");
+  Object.assign(call.arguments, { deep, "\ud83d": "\\ud83d" });
+  const { messages } = await plugin.session("odd").assemble(history, SMALL_WINDOW);
+  assert.ok(messages.length < history.length);
+  assert.deepEqual(plugin.warnings, []);
+});
+
+test("a compaction while it is off loses no reference", async () => {
+  const session = (await loadPlugin()).session("compacted");
+  await session.assemble(conversation(2));
+  assert.match(await session.exec("cargo test", LOG), /ref=R1/);
+  await session.slash("off");
+  await session.assemble([{ role: "compactionSummary", summary: "Tests failed.", timestamp: 9 }]);
+  assert.match(await session.recall({ ref: "R1" }), /case_000001/);
 });

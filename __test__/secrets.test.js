@@ -59,3 +59,15 @@ test("it is in no file, log, metric, page or request to a model", async (t) => {
   assert.notDeepEqual(filesHolding(stateDir, "build 4711"), []);
   assert.deepEqual(filesHolding(stateDir, SECRET), []);
 });
+
+test("a value that is secret by its key is masked, whatever it starts with", async () => {
+  const stateDir = temporaryDir();
+  const session = (await loadPlugin({ stateDir })).session("keyed");
+  await session.assemble([]);
+  for (const start of ["", "[", "{", "one\n"]) {
+    const rows = Array.from({ length: 900 }, (_, id) => ({ id, state: "ready" }));
+    const json = JSON.stringify({ rows, client_secret: `${start}Xk9pq2wLm4Zr7tB1vN6cY3` }, null, 2);
+    assert.match(await session.exec("vault list", json), /ref=R/);
+    assert.deepEqual(filesHolding(stateDir, "Xk9pq2wLm4Zr7tB1vN6cY3"), [], start);
+  }
+});

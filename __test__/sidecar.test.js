@@ -236,6 +236,31 @@ test("the likely tools come back, and count towards the tokens", async () => {
   assert.ok(json.ratio < 0.6, json.ratio);
 });
 
+test("thinking that was signed before a tool joined is taken out, for good", async () => {
+  const thought = (text) => ({
+    role: "assistant",
+    content: [
+      { type: "thinking", thinking: text, signature: "abc" },
+      { type: "text", text: "Done." },
+    ],
+  });
+  const thoughtsIn = async (messages) => {
+    const { json } = await sidecar.post("/compress", { messages, tools: TOOLS });
+    return json.compressed_messages.flatMap(({ content }) => content[0].thinking ?? []);
+  };
+  const [hello, thanks] = ["Hello.", "Thanks."].map((content) => ({ role: "user", content }));
+  const joined = [hello, thought("before"), ASKS_FOR_WEATHER.at(-1)];
+  assert.deepEqual(await thoughtsIn([hello, thought("before"), thanks]), ["before"]);
+  assert.deepEqual(await thoughtsIn(joined), []);
+  assert.deepEqual(await thoughtsIn([...joined, thought("after"), thanks]), ["after"]);
+});
+
+test("when it is off, the tools come back as they were sent", async (t) => {
+  const off = await own(t, { settings: { enabled: false } });
+  const { json } = await off.post("/compress", { messages: ASKS_FOR_WEATHER, tools: TOOLS });
+  assert.deepEqual([json.tools, json.omitted_tools, json.ratio], [TOOLS, [], 1]);
+});
+
 test("a message that brings tools is not shortened when it reaches the middle", async () => {
   const request = { tools: TOOLS, tool_selection: { placement: "user_inline_delta" } };
   const start = [...chat(1), ...ASKS_FOR_WEATHER];

@@ -213,17 +213,13 @@ test("a summary that comes late leaves the prefix as it is", async (t) => {
   assert.deepEqual(after.messages, [...before.messages, ...turn]);
 });
 
-test("with a model that hangs, turns go on and timers fire, even on a 10 MB result", async (t) => {
+test("with a model that hangs, turns go on, even on a 10 MB result", async (t) => {
   const { mock, settings } = await model(t, { hang: true });
   const session = (await pluginWith(settings)).session("hanging");
   await play(session, advice(8));
   await until("the request", () => mock.chats.length);
 
-  let ticks = 0;
-  const timer = setInterval(() => ticks++, 1);
   assert.match(await session.exec("cargo test", testLog(300_000)), /ref=R1/);
-  clearInterval(timer);
-  assert.ok(ticks > 0);
   assert.deepEqual(
     mock.chats.map(({ abandoned }) => abandoned),
     [false],
@@ -287,4 +283,20 @@ test("no model sees an incognito session", async (t) => {
     mock.chats.map(({ body }) => /The (\w+) is slow/.exec(JSON.stringify(body))[1]),
     ["index"],
   );
+});
+
+test("the engine reduces a 10 MB result off the event loop", async () => {
+  const engine = new (addon().Engine)(temporaryDir(), "{}");
+  const session = { id: "large", key: "large", incognito: false };
+  const now = Date.now();
+  const turn = { stamps: [], fresh: [], prompt: "Test it.", now, canRecall: true, paused: false };
+  await engine.assemble(session, turn);
+  const text = testLog(300_000);
+  const output = { tool: "exec", arguments: '{"command":"cargo test"}', failed: true, text };
+
+  const order = [];
+  setImmediate(() => order.push("loop"));
+  assert.match(await engine.reduce(session, output, { id: "call1", now }), /ref=R1/);
+  order.push("call");
+  assert.deepEqual(order, ["loop", "call"]);
 });

@@ -5,9 +5,11 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { advice, NEXT_QUESTION } from "./support/advice.js";
+import { unusedUrl } from "./support/mock-ollama.js";
 import { pack, temporaryDir } from "./support/package.js";
 
-test("it installs, and works from npx and from an import", () => {
+test("it installs, and works from npx and from an import", async () => {
   const [cwd, tools] = [temporaryDir(), temporaryDir()];
   for (const name of ["node", "npm", "npx"]) {
     symlinkSync(join(dirname(process.execPath), name), join(tools, name));
@@ -28,4 +30,17 @@ test("it installs, and works from npx and from an import", () => {
     const lines = readFileSync("${sample}", "utf8").trim().split("\\n");
     console.log(JSON.stringify(await compress(lines.map((line) => JSON.parse(line)))));`;
   assert.deepEqual(JSON.parse(run("node", "--input-type=module", "--eval", program)), fromNpx);
+
+  const ollamaUrl = await unusedUrl();
+  const settings = { ollamaUrl, preferredModel: "absent:1b", compressionStrategy: "full" };
+  const chat = [...advice(12), NEXT_QUESTION];
+  writeFileSync(join(cwd, "given.json"), JSON.stringify([chat, settings]));
+  const withoutHelp = `
+    import { readFileSync } from "node:fs";
+    import { compress, detectGpu } from "tokenranger";
+    const result = await compress(...JSON.parse(readFileSync("given.json", "utf8")));
+    console.log(JSON.stringify({ ...result, ...(await detectGpu()) }));`;
+  const alone = JSON.parse(run("node", "--input-type=module", "--eval", withoutHelp));
+  assert.ok(alone.tokensAfter < alone.tokensBefore && alone.cores >= 1);
+  assert.match(alone.fallbackReason, /cannot reach Ollama.*Start it/);
 });

@@ -18,6 +18,7 @@ step "Building (some minutes)"
 npm run build
 
 # The plugin counts as built once dist is there, so that comes last, and whole.
+rm -rf "$installed/dist" "$installed/dist.partial"
 cp -R native "$installed/"
 cp -R dist "$installed/dist.partial"
 mv "$installed/dist.partial" "$installed/dist"

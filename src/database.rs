@@ -2,7 +2,7 @@
 //!
 //! A file in a newer format is never written to, and a damaged one is never overwritten.
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs;
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
@@ -48,7 +48,8 @@ impl Database {
     /// Opens or creates the file. Each of the `migrations` takes it to the next format.
     pub fn open(path: &Path, migrations: &[&str]) -> Result<Self, DatabaseError> {
         let unavailable = |cause| DatabaseError::Unavailable { path: path.into(), cause };
-        create_private(path).map_err(|error| unavailable(error.to_string()))?;
+        // SQLite gives its side files the mode of the main one.
+        crate::private::create(path).map_err(|error| unavailable(error.to_string()))?;
         let file = Some((path.into(), file_id(path)));
         let opened = Connection::open(path)
             .and_then(|mut connection| Ok((migrate(&mut connection, migrations)?, connection)));
@@ -157,25 +158,4 @@ fn file_id(path: &Path) -> Option<FileId> {
 #[cfg(not(unix))]
 fn file_id(_: &Path) -> Option<FileId> {
     None
-}
-
-/// Creates `folder`, if it is missing, for its owner alone.
-pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
-/// SQLite gives its side files the mode of the main one.
-fn create_private(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), create_private_folder)?;
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    // Never open an existing file: closing it would release SQLite's locks on it.
-    match options.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(()),
-    }
 }

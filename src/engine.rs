@@ -191,14 +191,18 @@ impl Engine {
     pub fn end_conversation(&self, session: &Session, now: i64) -> Result<()> {
         self.guard("reset", now, || {
             if session.incognito {
-                return self.delete_session(session);
+                return self.erase(session);
             }
             self.on_disk.archive()?.end_conversation(&session.id)
         })
     }
 
     /// Removes all that is kept of a session.
-    pub fn delete_session(&self, session: &Session) -> Result<()> {
+    pub fn delete_session(&self, session: &Session, now: i64) -> Result<()> {
+        self.guard("delete", now, || self.erase(session))
+    }
+
+    fn erase(&self, session: &Session) -> Result<()> {
         let store = self.store(session);
         store.forget(&session.id);
         store.archive()?.delete_session(&session.id, &session.key)?;
@@ -258,4 +262,19 @@ impl Engine {
 /// The panic's message is left out, as it may quote the conversation.
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Internal("a panic".into())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_fault_that_quotes_nothing() {
+        let engine = Engine::rehearsing(PathBuf::new(), Settings::default());
+        let outcome: Result<()> = engine.guard("reduce", 7, || panic!("the gate code is heron"));
+        assert!(matches!(outcome, Err(Error::Internal(_))));
+        let fault = engine.health().last_fault.unwrap();
+        assert_eq!((fault.stage.as_str(), fault.at), ("reduce", 7));
+        assert!(!fault.cause.contains("heron"), "{}", fault.cause);
+    }
 }

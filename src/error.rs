@@ -78,3 +78,8 @@ impl From<serde_json::Error> for Error {
         Self::Internal(error.to_string())
     }
 }
+
+/// The message at the end of a chain of errors, which is the one that says what happened.
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -17,6 +17,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::error::Elapsed;
 use tokio::time::timeout;
 
+use crate::error::root_cause;
+
 /// How long the hub may be silent. A mirror may fetch a whole file before it answers.
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -136,10 +138,15 @@ async fn receive(mut response: Response, file: &mut File, bar: &ProgressBar) -> 
     Ok(file.sync_all()?)
 }
 
-fn progress_bar(path: &Path) -> ProgressBar {
+/// A bar for a download, on standard error if that is a terminal.
+pub(crate) fn download_bar() -> ProgressBar {
     let template = "{msg:20} {wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left";
     ProgressBar::no_length()
         .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+}
+
+fn progress_bar(path: &Path) -> ProgressBar {
+    download_bar()
         .with_message(path.file_name().unwrap_or_default().display().to_string())
         .with_finish(ProgressFinish::Abandon)
 }
@@ -152,13 +159,7 @@ impl From<reqwest::Error> for Cause {
                 Self::Refused(status)
             }
             Some(status) => Self::Network(format!("the hub answered {status}")),
-            None => {
-                let mut root: &dyn std::error::Error = &error;
-                while let Some(source) = root.source() {
-                    root = source;
-                }
-                Self::Network(root.to_string())
-            }
+            None => Self::Network(root_cause(&error)),
         }
     }
 }

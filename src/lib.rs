@@ -23,6 +23,7 @@
 // napi registers nothing in a test build, where the binding would be dead code.
 #[cfg(all(feature = "addon", not(test)))]
 mod addon;
+mod address;
 mod archive;
 mod blocking;
 mod code;
@@ -40,6 +41,7 @@ mod language;
 pub mod lingua;
 pub mod meter;
 mod names;
+mod private;
 mod recall;
 pub mod reduce;
 mod reference;

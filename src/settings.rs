@@ -9,9 +9,10 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
+use crate::address::mask_url;
 use crate::error::{Error, Result};
 use crate::fold::CachePrices;
-use crate::inference::mask_url;
+use crate::lingua::Device;
 use crate::meter::budget::Budgets;
 use crate::reduce::{Exemptions, Level};
 use crate::{harness, tools};
@@ -45,6 +46,9 @@ pub struct Settings {
     pub timeout_ms: Option<NonZeroU32>,
     /// The LLMLingua-2 model: a hub name or a folder.
     pub lingua_model: String,
+    /// Where that model runs, if the sidecar's environment says. Otherwise the mode does.
+    #[serde(skip)]
+    pub lingua_device: Option<Device>,
     /// How hard fresh tool results are reduced.
     pub tool_output: Level,
     /// Tools whose results are never reduced, by name or pattern.
@@ -116,6 +120,7 @@ impl Default for Settings {
             remote_url: None,
             remote_api_key: None,
             timeout_ms: None,
+            lingua_device: None,
             lingua_model: "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank".into(),
             tool_output: Level::default(),
             keep_tools: Vec::new(),

@@ -4,8 +4,20 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashSet;
 use unicode_segmentation::UnicodeSegmentation;
+
+/// Bytes in an encoding that is not read here.
+#[derive(Debug, thiserror::Error)]
+#[error("the text is not UTF-8. Save it as UTF-8")]
+pub struct NotUtf8;
+
+/// The text of UTF-8, or of UTF-16 with a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotUtf8> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed { Err(NotUtf8) } else { Ok(text) }
+}
 
 /// Whether `c` belongs to a script in which spaces do not mark off the searchable words.
 pub fn is_unspaced(c: char) -> bool {
@@ -52,6 +64,11 @@ pub fn humps(word: &str) -> impl Iterator<Item = &str> {
         at == bytes.len() || (bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase())
     };
     (1..=bytes.len()).filter(is_end).map(move |end| &word[std::mem::replace(&mut start, end)..end])
+}
+
+/// `word` in lower case, without its English inflection.
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into_owned()
 }
 
 /// Whether `word` is English that says nothing by itself. In other languages, only a word's
@@ -149,6 +166,18 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     let text = text.trim();
     let kept = slices(text.lines().next().unwrap_or_default(), limit).next().unwrap_or_default();
     if kept.len() == text.len() { kept.into() } else { format!("{} …", kept.trim_end()).into() }
+}
+
+/// `text` with one space for each run of white space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The number that an editor or a pager has put before `line`, and the rest of it.
+pub fn split_line_number(line: &str) -> Option<(u32, &str)> {
+    let line = line.trim_ascii_start();
+    let (digits, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_digit).count());
+    Some((digits.parse().ok()?, rest.strip_prefix([':', '\t', '|', '→'])?))
 }
 
 /// Where `part`, which must be a slice of `whole`, lies in it.

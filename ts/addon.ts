@@ -37,12 +37,10 @@ function platformPackage(): string {
 
 /** JSON that Rust can read. Half a surrogate pair is legal in JavaScript, but not in UTF-8. */
 export function toJson(value: unknown): string {
-  // A replacer makes it several times slower, and only half a pair is written as such an escape.
+  // Only half a pair is written as such an escape.
   const json = JSON.stringify(value) ?? "null";
   if (!json.includes("\\ud")) return json;
-  return JSON.stringify(value, (_key, item) =>
-    typeof item === "string" ? item.toWellFormed() : item,
-  );
+  return json.replace(/\\\\|\\ud[0-9a-f]{3}/g, (found) => (found.length > 2 ? "\ufffd" : found));
 }
 
 /** Runs a native call that `signal` stops. */

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tokenranger::{compress, lingua, middle, read_transcript};
+use tokenranger::{compress, middle, read_transcript};
 use tokenranger_fuzz::{block_on, eager_settings};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let options = middle::Options { recency_tail_turns: 1, ..middle::Options::default() };
     let shortened = block_on(async {
-        let route = middle::Route::choose(&settings, lingua::Device::default()).await;
+        let route = middle::Route::choose(&settings).await;
         middle::compress(messages, &settings, options, &route, None).await
     });
     assert!(shortened.is_ok_and(|middle| middle.tokens_after <= middle.tokens_before));

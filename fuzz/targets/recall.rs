@@ -27,5 +27,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok(answer) => assert!(answer.chars().count() <= 16_000, "the host would cut it"),
         Err(error) => assert!(matches!(error, Error::Recall(_)), "{error}"),
     }
-    ENGINE.delete_session(&session).expect("the session is deleted");
+    ENGINE.delete_session(&session, 0).expect("the session is deleted");
 });

@@ -134,8 +134,8 @@ impl Engine {
 
     /// Removes all that is kept of a session.
     #[napi]
-    pub async fn delete_session(&self, session: Session) -> napi::Result<()> {
-        self.run(move |engine| engine.delete_session(&session.into())).await
+    pub async fn delete_session(&self, session: Session, now: i64) -> napi::Result<()> {
+        self.run(move |engine| engine.delete_session(&session.into(), now)).await
     }
 
     /// Rejects, with the cause, unless the archive can be written.

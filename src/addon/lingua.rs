@@ -71,10 +71,8 @@ pub async fn download_text_model(model: Option<String>, progress: bool) -> napi:
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
 #[napi(catch_unwind)]
 pub fn decode_text(bytes: &[u8]) -> napi::Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into()),
-        (_, _, true) => Err(napi::Error::from_reason("the text is not UTF-8. Save it as UTF-8")),
-    }
+    let text = crate::text::decode(bytes);
+    text.map(String::from).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
 fn or_default(model: Option<String>) -> String {

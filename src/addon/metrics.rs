@@ -2,9 +2,8 @@
 
 use napi_derive::napi;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::to_json;
+use super::{read, to_json};
 use crate::meter::budget::{Budgets, Counter, Monitor};
 use crate::meter::metrics::{self, Source};
 use crate::read_transcript;
@@ -101,11 +100,4 @@ impl BudgetMonitor {
     pub fn reset(&mut self) {
         self.inner.reset();
     }
-}
-
-/// Reads an argument that the user wrote. The error names the field that is wrong.
-pub(super) fn read<T: DeserializeOwned>(argument: &str, json: &str) -> napi::Result<T> {
-    let value: serde_json::Value = serde_json::from_str(json).map_err(crate::Error::from)?;
-    serde_path_to_error::deserialize(value)
-        .map_err(|error| napi::Error::from_reason(format!("{argument}: {error}")))
 }

@@ -13,12 +13,15 @@ mod models;
 mod replay;
 mod server;
 mod values;
+mod workspace;
 
 use std::path::PathBuf;
 
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::meter::Encoding;
@@ -48,7 +51,7 @@ pub fn resolve_settings(settings_json: String) -> napi::Result<String> {
 /// JSON5, in which OpenClaw's config is written, as JSON.
 #[napi(catch_unwind)]
 pub fn json5_to_json(text: String) -> napi::Result<String> {
-    let read = json5::from_str::<serde_json::Value>(&text);
+    let read = json5::from_str::<Value>(&text);
     read.map(|value| value.to_string()).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
@@ -117,6 +120,14 @@ async fn compress_bytes(
     .await?;
     let compressed = crate::compress_with_model(messages, settings, &cancellation).await?;
     off_the_loop(move || to_json(&Answer { compressed, note })).await
+}
+
+/// Reads an argument that the user wrote. The error names the field that is wrong.
+fn read<T: DeserializeOwned>(name: &str, json: &str) -> crate::Result<T> {
+    serde_path_to_error::deserialize(serde_json::from_str::<Value>(json)?).map_err(|error| {
+        let key = format!("{name}.{}", error.path()).trim_end_matches('.').to_owned();
+        Error::Setting { key, cause: error.inner().to_string() }
+    })
 }
 
 fn to_json(value: &impl Serialize) -> crate::Result<String> {

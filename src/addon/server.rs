@@ -6,9 +6,7 @@ use napi_derive::napi;
 use parking_lot::Mutex;
 
 use super::cancellation::Cancellation;
-use super::metrics::read;
-use super::{off_the_loop, to_json};
-use crate::lingua::Device;
+use super::{off_the_loop, read, to_json};
 use crate::middle::{self, Route};
 use crate::server::{self, Config};
 use crate::{Settings, read_transcript};
@@ -57,7 +55,7 @@ pub async fn compress_middle(
     let settings = Arc::new(Settings::from_json(&settings_json)?);
     let options = read("options", &options_json)?;
     let messages = off_the_loop(move || read_transcript(messages_json.as_bytes())).await?;
-    let route = Route::choose(&settings, Device::Auto).await.aborted_by(cancellation.token());
+    let route = Route::choose(&settings).await.aborted_by(cancellation.token());
     let shortened = middle::compress(messages, &settings, options, &route, None).await?;
     off_the_loop(move || to_json(&shortened)).await
 }

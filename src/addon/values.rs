@@ -35,6 +35,7 @@ pub struct Turn {
     pub token_budget: Option<f64>,
     pub can_recall: bool,
     pub paused: bool,
+    pub follows_fault: Option<bool>,
 }
 
 impl From<Turn> for crate::Turn {
@@ -52,6 +53,7 @@ impl From<Turn> for crate::Turn {
             token_budget: turn.token_budget.map(|tokens| tokens as usize),
             can_recall: turn.can_recall,
             paused: turn.paused,
+            follows_fault: turn.follows_fault.unwrap_or_default(),
         }
     }
 }

@@ -15,6 +15,13 @@ pub(crate) struct Original {
     pub text: String,
 }
 
+impl Original {
+    /// Whether it has a place among the messages. An unreduced result has none.
+    pub fn is_message(&self) -> bool {
+        matches!(self.tag.reference, Reference::Message(_))
+    }
+}
+
 /// What became of a reference.
 pub(crate) enum Lookup {
     Found(Original),

@@ -8,6 +8,17 @@ use rusqlite::{OptionalExtension, params};
 use super::{Archive, ConversationId};
 use crate::error::Result;
 
+// Rows are replaced, because a page whose rows only shrink is not given back.
+const EXPIRE_MESSAGES: &str = "
+    REPLACE INTO messages (conversation, number, identity, at, rewound)
+    SELECT conversation, number, identity, at, rewound FROM messages";
+const EXPIRE_RESULTS: &str = "
+    REPLACE INTO results (conversation, number, call_id, at, rewound)
+    SELECT conversation, number, call_id, at, rewound FROM results";
+
+/// About the most that SQLite lets its write-ahead log grow to.
+const LOG_BYTES: u64 = 5 << 20;
+
 /// The limits to keep to.
 pub(crate) struct Retention {
     pub max_bytes: u64,
@@ -31,7 +42,7 @@ impl Archive {
             }
             freed = true;
         }
-        if freed {
+        if freed || self.bytes_used()? + LOG_BYTES > limits.max_bytes {
             self.release_space()?;
         }
         Ok(())
@@ -70,8 +81,8 @@ impl Archive {
     fn expire(&mut self, id: ConversationId) -> Result<()> {
         let transaction = self.db.transaction()?;
         for sql in [
-            "UPDATE messages SET original = NULL WHERE conversation = ?",
-            "UPDATE results SET original = NULL, shown = NULL WHERE conversation = ?",
+            &format!("{EXPIRE_MESSAGES} WHERE conversation = ?"),
+            &format!("{EXPIRE_RESULTS} WHERE conversation = ?"),
             "DELETE FROM folds WHERE conversation = ?",
             "DELETE FROM summaries WHERE conversation = ?",
             "UPDATE conversations SET expired = 1 WHERE id = ?",
@@ -82,8 +93,7 @@ impl Archive {
     }
 
     fn expire_oldest_result(&self, id: ConversationId) -> Result<bool> {
-        let sql = "UPDATE results SET original = NULL, shown = NULL WHERE conversation = ?1 AND number =
-                   (SELECT min(number) FROM results WHERE conversation = ?1 AND original IS NOT NULL)";
-        Ok(self.db.execute(sql, [id.0])? > 0)
+        let oldest = "WHERE conversation = ? AND original IS NOT NULL ORDER BY number LIMIT 1";
+        Ok(self.db.execute(&format!("{EXPIRE_RESULTS} {oldest}"), [id.0])? > 0)
     }
 }

@@ -23,8 +23,8 @@ impl Message {
             let is_error = json["isError"] == true;
             message.results.push(ToolResult { call_id, text: text.into(), is_error });
         } else {
-            message.text =
-                json["summary"].as_str().or(json["refusal"].as_str()).unwrap_or(&text).into();
+            let instead = first_string(json, &["summary", "refusal"]).filter(|_| text.is_empty());
+            message.text = instead.unwrap_or(&text).into();
         }
         let images =
             items(&json["__openclaw"]["media"]).iter().filter(|media| media["kind"] == "image");
@@ -99,6 +99,11 @@ pub(crate) fn texts_mut(holder: &mut Value) -> Vec<&mut String> {
             .collect(),
         _ => Vec::new(),
     }
+}
+
+/// Whether `json` is a part of the system prompt.
+pub(crate) fn is_system(json: &Value) -> bool {
+    matches!(json["role"].as_str(), Some("system" | "developer"))
 }
 
 fn role(json: &Value) -> Role {

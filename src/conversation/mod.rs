@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use forms::{result_texts_mut, texts_mut};
+pub(crate) use forms::{is_system, result_texts_mut, texts_mut};
 pub(crate) use transcript::mend_surrogates;
 pub use transcript::{CutOff, Transcript, check_messages, read_transcript};
 pub use view::{Part, View};
@@ -21,6 +21,9 @@ pub use view::{Part, View};
 const TOKENS_PER_IMAGE: usize = 1_500;
 /// The role and delimiters around each message.
 const TOKENS_PER_MESSAGE: usize = 4;
+
+/// The host fences text from outside with this name.
+pub(crate) const UNTRUSTED_FENCE: &str = "EXTERNAL_UNTRUSTED_CONTENT";
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,6 +104,17 @@ pub(crate) struct Usage {
     pub output: Billed,
 }
 
+impl Usage {
+    /// The request's size and cost, cached tokens included.
+    pub fn input(&self) -> Billed {
+        let kinds = [self.plain, self.cache_read, self.cache_write];
+        Billed {
+            tokens: kinds.iter().map(|kind| kind.tokens).sum(),
+            cost: kinds.iter().map(|kind| kind.cost).sum(),
+        }
+    }
+}
+
 /// Tokens of one kind, and what they cost together.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Billed {
@@ -122,6 +136,11 @@ impl Message {
         text
     }
 
+    /// What the message costs, where `count` gives the tokens of a text.
+    pub fn tokens(&self, count: impl FnOnce(&str) -> usize) -> usize {
+        count(&self.full_text()) + self.tokens_beside_text()
+    }
+
     /// What the message costs beside its text. An image's bytes are never counted as text.
     pub fn tokens_beside_text(&self) -> usize {
         TOKENS_PER_MESSAGE + TOKENS_PER_IMAGE * self.images.len()
@@ -141,5 +160,5 @@ fn write_arguments(out: &mut String, key: &str, value: &Value) {
 
 /// Whether the host wrapped `text` as content from outside, such as a fetched page.
 pub(crate) fn is_untrusted(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b"EXTERNAL_UNTRUSTED_CONTENT").is_some()
+    memchr::memmem::find(text.as_bytes(), UNTRUSTED_FENCE.as_bytes()).is_some()
 }

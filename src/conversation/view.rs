@@ -32,6 +32,14 @@ impl Part {
         Self::Keep { index, omit_blocks: Vec::new() }
     }
 
+    /// Its text, if it is a digest.
+    pub fn digest(&self) -> Option<&str> {
+        match self {
+            Self::Digest { text, .. } => Some(text),
+            Self::Keep { .. } => None,
+        }
+    }
+
     /// The part as a message that is valid in all three forms.
     pub fn into_json(self, history: &[Value]) -> Value {
         match self {

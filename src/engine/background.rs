@@ -14,8 +14,9 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::memory::Memory;
 use super::store::Store;
 use super::{Engine, Fault, Health, Session};
+use crate::address::is_local;
 use crate::error::Result;
-use crate::summarize::{Failure, Summarizer, is_local};
+use crate::summarize::{Failure, Summarizer};
 use crate::{blocking, inference};
 
 const SESSIONS_QUEUED: usize = 64;

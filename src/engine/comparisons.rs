@@ -1,15 +1,12 @@
 //! Sets originals beside what the model was shown of them.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Engine;
 use crate::archive::{ConversationId, Lookup, ReducedResult};
 use crate::error::Result;
-use crate::fold::Fold;
+use crate::fold::{Fold, entries_of, is_whole_entry};
 use crate::json::first_string;
 use crate::reference::Reference;
 use crate::text::clip;
@@ -79,7 +76,7 @@ impl Engine {
             entries
                 .iter()
                 .rev()
-                .filter(|(_, text)| !is_whole(text))
+                .filter(|(_, text)| !is_whole_entry(text))
                 .map(|(reference, _)| *reference),
         );
         all.dedup();
@@ -140,24 +137,6 @@ fn titled(ReducedResult { call, shown }: ReducedResult) -> (String, String) {
         format!("{} {}", call.name, subject.unwrap_or_default())
     });
     (title.unwrap_or_else(|| shown.clone()), shown)
-}
-
-/// An entry runs from its tag to the next tag, date or closing line.
-fn entries_of(digest: &str) -> Vec<(Reference, &str)> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?m)^(?:\[T[0-9]+:[a-z]+[|\]]|On [0-9-]{10}:$|</conversation-record>)";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let starts: Vec<_> = START.find_iter(digest).map(|found| found.start()).collect();
-    let texts = starts.windows(2).map(|pair| digest[pair[0]..pair[1]].trim_end());
-    texts.filter_map(|text| Some((text.parse().ok()?, text))).collect()
-}
-
-/// Whether an entry is as long as the short message that its tag gives the length of.
-fn is_whole(entry: &str) -> bool {
-    let chars =
-        entry.split(['|', ']']).nth(1).and_then(|size| size.strip_suffix('c')?.parse().ok());
-    chars.is_some_and(|chars: usize| entry.chars().count() >= chars)
 }
 
 /// What is shown keeps the original's order, so each line is the next of its kind.

@@ -4,13 +4,12 @@
 //! still be written when the archive is the thing at fault. It holds no conversation text.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::database::create_private_folder;
+use crate::private;
 use crate::summarize::Rejection;
 
 const FILE: &str = "health.json";
@@ -132,10 +131,6 @@ impl Monitor {
 
     fn replace_file(&self, health: &Health) -> std::io::Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
-        create_private_folder(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(health)?)?;
-        file.persist(folder.join(FILE))?;
-        Ok(())
+        private::replace(&folder.join(FILE), &serde_json::to_vec(health)?)
     }
 }

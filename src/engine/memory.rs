@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::store::Store;
 use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
-use crate::conversation::{Message, Role};
+use crate::conversation::{Message, Role, View};
 use crate::error::{Error, Result};
-use crate::fold::{Fold, Record, Source, Summaries, Summary, preamble_length, turns};
+use crate::fold::{Fold, Record, Source, Summaries, Summary, preamble_length, turns, unfolded};
 
 pub(super) struct Memory {
     pub id: ConversationId,
@@ -168,12 +168,24 @@ impl Memory {
         Ok(())
     }
 
-    /// Returns whether there was one.
-    pub fn forget_fold(&mut self, store: &Store) -> Result<bool> {
-        if self.fold.is_some() {
-            store.archive()?.forget_fold(self.id)?;
+    /// Notes that the provider is about to see the history unfolded.
+    pub fn lift_fold(&mut self, store: &Store) -> Result<()> {
+        if self.fold.as_ref().is_some_and(|fold| !fold.is_lifted()) {
+            self.save_fold(store, Fold::default())?;
         }
-        Ok(self.fold.take().is_some())
+        Ok(())
+    }
+
+    /// [`unfolded`] for a history of which the latest messages may not be archived.
+    pub fn unfolded(&self, history: &[Identity]) -> Option<View> {
+        self.fold.as_ref()?;
+        unfolded(history.iter().map(|identity| Some(&self.record(identity)?.message)))
+    }
+
+    pub fn forget_fold(&mut self, store: &Store) -> Result<()> {
+        store.archive()?.forget_fold(self.id)?;
+        self.fold = None;
+        Ok(())
     }
 
     pub fn summaries(&self) -> &Summaries {

@@ -47,11 +47,19 @@ pub struct Options {
     pub recency_tail_turns: usize,
     /// Whether Claude's thinking stays after a change, for models that do not bind it to its prefix.
     pub keep_thinking: bool,
+    /// The messages before this position were answered with other tools than this request has.
+    #[serde(skip)]
+    pub tools_changed_at: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { target_ratio: Ratio::default(), recency_tail_turns: 6, keep_thinking: false }
+        Self {
+            target_ratio: Ratio::default(),
+            recency_tail_turns: 6,
+            keep_thinking: false,
+            tools_changed_at: 0,
+        }
     }
 }
 
@@ -186,7 +194,9 @@ impl Job {
         for (index, (Entry { json, message, .. }, size)) in
             entries.into_iter().zip(sizes).enumerate()
         {
-            let unbinds = tokens_after < tokens_before && !self.options.keep_thinking;
+            let has_new_prefix =
+                tokens_after < tokens_before || index < self.options.tools_changed_at;
+            let unbinds = has_new_prefix && !self.options.keep_thinking;
             let Saving(json, saved) = savings.remove(&index).unwrap_or(Saving(json, 0));
             let kept = if unbinds && !message.bound_thinking.is_empty() {
                 thinking_removed += message.bound_thinking.len();

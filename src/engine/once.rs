@@ -169,5 +169,5 @@ fn read(json: &Value) -> Message {
 }
 
 pub(super) fn exact_tokens(message: &Message) -> usize {
-    count_tokens(&message.full_text()) + message.tokens_beside_text()
+    message.tokens(count_tokens)
 }

@@ -29,6 +29,8 @@ pub struct Turn {
     pub can_recall: bool,
     /// Whether the user has turned compression off for this session.
     pub paused: bool,
+    /// Whether the caller gave up on the last turn's view, and sent one of its own.
+    pub follows_fault: bool,
 }
 
 /// What to send of the earlier messages.
@@ -84,9 +86,8 @@ impl Engine {
                 self.conversation_of(session, &mut slot, &identities, &fresh, turn.now)?;
             let memory = Memory::of(&conversation, store, &mut slot)?;
 
-            // The provider is about to see the history unfolded.
             if standing != Standing::Active {
-                memory.forget_fold(store)?;
+                memory.lift_fold(store)?;
             }
             let this_call =
                 LastCall { model: Some(turn.model.name.clone()), ..conversation.last_call };
@@ -96,7 +97,7 @@ impl Engine {
             }
             if standing == Standing::Off {
                 self.accounts.skip_turn(session);
-                return Ok(Assembly::default());
+                return Ok(Assembly { view: memory.unfolded(&identities), estimated_tokens: 0 });
             }
 
             memory.add(store, fresh, turn.now)?;
@@ -105,9 +106,13 @@ impl Engine {
             if was_compacted {
                 memory.note_compaction(store, &history)?;
             }
-            let last_call = (previous != Some(Standing::Failed)).then_some(conversation.last_call);
+            let follows_fault = turn.follows_fault || previous == Some(Standing::Failed);
+            let last_call = (!follows_fault).then_some(conversation.last_call);
             let assembly = if standing == Standing::NoRecallTool {
-                Assembly { view: None, estimated_tokens: fold::tokens_of(&history) }
+                Assembly {
+                    view: memory.unfolded(&identities),
+                    estimated_tokens: fold::tokens_of(&history),
+                }
             } else {
                 self.plan_view(session, memory, &history, turn, last_call.as_ref())?
             };

@@ -6,8 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Record;
+use super::{Record, tokens_of};
 use crate::conversation::{Message, Role};
+
+/// Less than this between two pinned turns would hardly pay for the frame of a digest of its own.
+const LEAST_TOKENS: usize = 300;
 
 /// The stretches of `history` that can each become one digest, in order. Its first `gone`
 /// messages cannot be kept, because the host no longer has them.
@@ -34,6 +37,9 @@ pub(super) fn foldable_runs(history: &[Arc<Record>], gone: usize) -> Vec<Range<u
     }
     runs.push(start..last_word);
     runs.retain(|run| messages[run.clone()].iter().any(|message| message.role.is_foldable()));
+    if runs.len() > 1 {
+        runs.retain(|run| run.start < gone || tokens_of(&history[run.clone()]) >= LEAST_TOKENS);
+    }
     runs
 }
 

@@ -15,7 +15,9 @@ use serde::{Deserialize, Serialize};
 use crate::conversation::{Message, Part, Role, View};
 use crate::meter::estimate_tokens;
 use crate::reference::{Reference, Tag};
-pub(crate) use digest::{Brief, Fact, content_words, is_digest, sets_a_rule};
+pub(crate) use digest::{
+    Brief, Fact, content_words, entries_of, is_digest, is_whole_entry, sets_a_rule,
+};
 pub(crate) use digest::{Source, Summaries, Summary};
 pub(crate) use planner::{Planner, RECALL_TOKENS, Situation, digest_bound};
 pub use prices::{CachePrices, Model};
@@ -45,7 +47,9 @@ impl Record {
 }
 
 /// What is sent in place of the start of a history. The archive stores it as JSON.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+///
+/// The default stands for no message, and takes the place of a fold that has been lifted.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Fold {
     /// The numbers of the messages that the view stands for, in order.
     numbers: Vec<u32>,
@@ -122,20 +126,19 @@ impl Fold {
         })
     }
 
+    pub fn is_lifted(&self) -> bool {
+        self.numbers.is_empty()
+    }
+
     /// The text of each digest in the view.
     pub fn digests(&self) -> impl Iterator<Item = &str> {
-        self.view.iter().filter_map(|part| match part {
-            Part::Digest { text, .. } => Some(text.as_str()),
-            Part::Keep { .. } => None,
-        })
+        self.view.iter().filter_map(Part::digest)
     }
 
     /// Whether the model can see `passage` of that original: it is not folded, or is quoted.
     pub fn shows(&self, source: Reference, passage: &str) -> bool {
-        let quotes =
-            |part: &Part| matches!(part, Part::Digest { text, .. } if text.contains(passage));
         matches!(source, Reference::Message(number) if Some(&number) > self.numbers.last())
-            || self.view.iter().any(quotes)
+            || self.digests().any(|text| text.contains(passage))
     }
 }
 
@@ -166,6 +169,18 @@ pub(crate) fn keep(index: usize, message: &Message, prefix_changed: bool) -> Opt
     }
     layout::speaks(message)
         .then(|| Part::Keep { index, omit_blocks: message.bound_thinking.clone() })
+}
+
+/// Every message, for a history that has been sent folded: without the thinking that may have been
+/// signed under the fold, which would now be refused. `None` if there is no such thinking.
+pub(crate) fn unfolded<'a>(
+    messages: impl Iterator<Item = Option<&'a Message>> + Clone,
+) -> Option<View> {
+    let has_thinking = messages.clone().flatten().any(|message| !message.bound_thinking.is_empty());
+    let part = |(index, message): (_, Option<_>)| {
+        message.map_or(Some(Part::whole(index)), |message| keep(index, message, true))
+    };
+    has_thinking.then(|| messages.enumerate().filter_map(part).collect())
 }
 
 /// A turn starts with the user's messages, and lasts until the user speaks again.

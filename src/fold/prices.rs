@@ -8,6 +8,7 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::address::is_local;
 use crate::conversation::{Billed, Message, Usage};
 use crate::meter::ledger::InputTokens;
 
@@ -83,10 +84,11 @@ impl CachePrices {
         if let Some(prices) = Self::given(model, overrides) {
             return prices;
         }
-        let entry = TABLE.entry.iter().find(|entry| entry.matches(model));
-        let listed = match (entry, model.cache_retention.as_deref()) {
-            // Local servers reuse their cache without reporting it.
-            (Some(entry), _) if entry.local => return entry.prices,
+        // Local servers reuse their cache without reporting it.
+        if is_local(&model.provider, None) {
+            return TABLE.local;
+        }
+        let listed = match (TABLE.entry_for(model), model.cache_retention.as_deref()) {
             (_, Some("none")) => Self::UNCACHED,
             (Some(entry), Some("long")) => entry.long.unwrap_or(entry.prices),
             (Some(entry), _) => entry.prices,
@@ -97,7 +99,9 @@ impl CachePrices {
 
     /// Whether the user or the table has prices for `model`. Any other gets the most usual ones.
     pub(crate) fn are_known(model: &Model, overrides: &BTreeMap<String, Self>) -> bool {
-        Self::given(model, overrides).is_some() || TABLE.entry.iter().any(|it| it.matches(model))
+        Self::given(model, overrides).is_some()
+            || is_local(&model.provider, None)
+            || TABLE.entry_for(model).is_some()
     }
 
     fn given(model: &Model, overrides: &BTreeMap<String, Self>) -> Option<Self> {
@@ -147,37 +151,28 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 #[derive(Deserialize)]
 struct Table {
+    local: CachePrices,
     entry: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
-    #[serde(default, deserialize_with = "pattern")]
-    provider: Option<Regex>,
-    #[serde(default, deserialize_with = "pattern")]
-    model: Option<Regex>,
+    #[serde(deserialize_with = "pattern")]
+    model: Regex,
     prices: CachePrices,
     long: Option<CachePrices>,
-    #[serde(default)]
-    local: bool,
 }
 
-impl Entry {
-    fn matches(&self, model: &Model) -> bool {
-        let fits =
-            |pattern: &Option<Regex>, name| pattern.as_ref().is_none_or(|p| p.is_match(name));
-        fits(&self.provider, &model.provider) && fits(&self.model, &model.name)
+impl Table {
+    fn entry_for(&self, model: &Model) -> Option<&Entry> {
+        self.entry.iter().find(|entry| entry.model.is_match(&model.name))
     }
 }
 
-fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Regex>, D::Error> {
+fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
     let source = String::deserialize(deserializer)?;
-    RegexBuilder::new(&source)
-        .case_insensitive(true)
-        .build()
-        .map(Some)
-        .map_err(serde::de::Error::custom)
+    RegexBuilder::new(&source).case_insensitive(true).build().map_err(serde::de::Error::custom)
 }
 
 #[cfg(test)]
@@ -210,6 +205,7 @@ mod tests {
         assert_eq!(prices("anthropic", "claude-sonnet-4-6", Some("long"), &[]), (0.1, 2.0, 3600));
         assert_eq!(prices("anthropic", "claude-sonnet-4-6", Some("none"), &[]), (1.0, 1.0, 0));
         assert_eq!(prices("ollama", "deepseek-r1", None, &[]), (0.02, 1.0, 300));
+        assert_eq!(prices("ollama-cloud", "deepseek-r1", None, &[]), (0.03, 1.0, 3600));
         assert_eq!(prices("mine", "claude-sonnet-4-6", None, &[]), (0.3, 1.5, 7));
     }
 

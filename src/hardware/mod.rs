@@ -85,8 +85,12 @@ pub fn detect_cpu() -> Hardware {
         // Its own figure for free memory counts cached files as used.
         free = free.min(total.saturating_sub(container.rss));
     }
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    Hardware { gpus: Vec::new(), total_ram_bytes: total, free_ram_bytes: free, cores }
+    Hardware { gpus: Vec::new(), total_ram_bytes: total, free_ram_bytes: free, cores: cores() }
+}
+
+/// How many threads this process can run at once.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 /// Makes the next [`detect`] look again.

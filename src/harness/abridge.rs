@@ -14,6 +14,7 @@ use super::wording;
 use crate::error::Result;
 use crate::lingua;
 use crate::names::names;
+use crate::settings::Settings;
 use crate::text::{range_of, sentences};
 
 const RATE: f64 = 0.5;
@@ -30,11 +31,12 @@ pattern!(
     LITERAL = r#"`[^`]+`|"[^"]+"|“[^”]+”|\[[^\]]*\]\([^)]*\)|<[^>]+>|~~[^~]+~~|\d(?:[\d.,:/-]*\d)?"#
 );
 
-/// `text` with its descriptions abridged by `model`.
-pub fn with_model(text: &str, model: &str, cancel: &CancellationToken) -> Result<String> {
-    let options = lingua::Options { rate: RATE, ..lingua::Options::default() };
+/// `text` with its descriptions abridged by LLMLingua-2.
+pub fn with_model(text: &str, settings: &Settings, cancel: &CancellationToken) -> Result<String> {
+    let options = lingua::Options::under(settings, RATE);
     abridge(text, |descriptions| {
-        let abridged = lingua::compress_all(model, descriptions, &options, cancel)?;
+        let abridged =
+            lingua::compress_all(&settings.lingua_model, descriptions, &options, cancel)?;
         Ok(abridged.into_iter().map(|one| one.text).collect())
     })
 }

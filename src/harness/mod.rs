@@ -26,6 +26,7 @@ mod inline;
 mod markdown;
 mod openclaw;
 mod stabilize;
+mod store;
 #[cfg(test)]
 mod tests;
 mod tidy;
@@ -37,7 +38,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::conversation::texts_mut;
+use crate::conversation::{is_system, texts_mut};
 use crate::error::Result;
 use crate::meter::count_tokens;
 use crate::settings::Settings;
@@ -96,9 +97,7 @@ pub fn compress_system(
     settings: &Settings,
     cancel: &CancellationToken,
 ) -> Result<Report> {
-    let is_system =
-        |message: &&Value| matches!(message["role"].as_str(), Some("system" | "developer"));
-    let count = messages.iter().take_while(is_system).count();
+    let count = messages.iter().take_while(|message| is_system(message)).count();
     let system = &mut messages[..count];
     let tokens = |system: &mut [Value]| {
         system.iter_mut().flat_map(texts_mut).map(|text| count_tokens(text)).sum()
@@ -112,7 +111,7 @@ pub fn compress_system(
     let is_openclaw = texts.iter().any(|text| openclaw::is_prompt(text));
     let recognised = if is_openclaw { Profile::OpenClaw } else { Profile::Markdown };
     let profile = options.profile.unwrap_or(recognised);
-    let shrinker = Shrinker { level: options.level, model: &settings.lingua_model, cancel };
+    let shrinker = Shrinker { level: options.level, settings, cancel };
     let shrunk: Result<Vec<_>> = texts.iter().map(|text| shrinker.prompt(text, profile)).collect();
     for (text, shrunk) in texts.iter_mut().zip(shrunk?) {
         **text = shrunk;
@@ -126,7 +125,7 @@ pub fn compress_system(
 /// A level, with what it takes to apply it.
 struct Shrinker<'a> {
     level: Level,
-    model: &'a str,
+    settings: &'a Settings,
     cancel: &'a CancellationToken,
 }
 
@@ -145,7 +144,9 @@ impl Shrinker<'_> {
         match self.level {
             Level::Off => Ok(text.to_owned()),
             Level::Tidy => Ok(tidy::tidy(text, name)),
-            Level::Lingua => abridge::with_model(&tidy::tidy(text, name), self.model, self.cancel),
+            Level::Lingua => {
+                abridge::with_model(&tidy::tidy(text, name), self.settings, self.cancel)
+            }
         }
     }
 }

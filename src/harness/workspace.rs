@@ -5,20 +5,17 @@
 //! would break the prompt cache, each session holds on to what it was sent until its cache has
 //! expired or its files have changed.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use xxhash_rust::xxh3::xxh3_128;
 
+use super::store::{Sent, Store, hash};
 use super::{Level, abridge, tidy::tidy};
 use crate::engine::Session;
-use crate::error::{Error, PartError, Result};
+use crate::error::{Error, Result};
 use crate::fold::{CachePrices, Model};
 use crate::meter::count_tokens;
 use crate::settings::Settings;
@@ -27,7 +24,6 @@ use crate::settings::Settings;
 const NOTICE: &str = "(Abridged. Read the file before you change it.)\n";
 /// How long the cache is taken to last after the start of a turn whose end is not reported.
 const UNREPORTED_TURN_MS: i64 = 2 * 3_600_000;
-const KEPT_UNUSED: Duration = Duration::from_secs(7 * 86_400);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(600);
 
 /// A file of the workspace.
@@ -42,7 +38,7 @@ pub struct File {
 /// Shrinks workspace files. Cloning is cheap.
 #[derive(Clone)]
 pub struct Workspace {
-    folder: Arc<Path>,
+    store: Store,
     worker: Arc<Mutex<Worker>>,
 }
 
@@ -53,28 +49,10 @@ struct Worker {
     unreported: Option<Error>,
 }
 
-/// What a session was last sent.
-#[derive(Serialize, Deserialize)]
-struct Sent {
-    /// The hash of all its files.
-    files: String,
-    abridged: Vec<bool>,
-    cached_until: i64,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot write in {folder}: {cause}. Check its permissions and the free disk space")]
-struct Unwritable {
-    folder: String,
-    cause: io::Error,
-}
-
-impl PartError for Unwritable {}
-
 impl Workspace {
     /// Keeps its records under the engine's `folder`, and only at the lingua level.
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.join("prompt").into(), worker: Arc::default() }
+        Self { store: Store::new(folder.join("prompt")), worker: Arc::default() }
     }
 
     /// The text to send for each file in the turn that begins `now`.
@@ -92,7 +70,7 @@ impl Workspace {
         if settings.workspace_files == Level::Tidy || session.incognito {
             return tidied;
         }
-        self.choose(session, &tidied, &settings.lingua_model, now).unwrap_or_else(|error| {
+        self.choose(session, &tidied, settings, now).unwrap_or_else(|error| {
             self.worker.lock().unreported = Some(error);
             tidied
         })
@@ -106,9 +84,12 @@ impl Workspace {
         settings: &Settings,
         now: i64,
     ) -> Result<()> {
-        let Some(sent) = self.sent_to(session) else { return Ok(()) };
+        let Some(sent) = self.store.sent_to(&session.key) else { return Ok(()) };
         let lifetime = CachePrices::of(model, &settings.cache_prices, &[]).lifetime_seconds;
-        self.record(session, &Sent { cached_until: now + i64::from(lifetime) * 1_000, ..sent })
+        self.store.save_sent(
+            &session.key,
+            &Sent { cached_until: now + i64::from(lifetime) * 1_000, ..sent },
+        )
     }
 
     /// The text of a file at the level that is set, however long that takes.
@@ -116,9 +97,7 @@ impl Workspace {
         match settings.workspace_files {
             Level::Off => Ok(file.text.clone()),
             Level::Tidy => Ok(tidy(&file.text, Some(&file.name))),
-            Level::Lingua => {
-                self.abridge(&tidy(&file.text, Some(&file.name)), &settings.lingua_model)
-            }
+            Level::Lingua => self.abridge(&tidy(&file.text, Some(&file.name)), settings),
         }
     }
 
@@ -131,16 +110,19 @@ impl Workspace {
         &self,
         session: &Session,
         tidied: &[String],
-        model: &str,
+        settings: &Settings,
         now: i64,
     ) -> Result<Vec<String>> {
-        let mut ready: Vec<_> = tidied.iter().map(|text| self.abridged(text, model)).collect();
+        let mut ready: Vec<_> =
+            tidied.iter().map(|text| self.store.abridged(text, &settings.lingua_model)).collect();
         let waiting = tidied.iter().zip(&ready).filter(|(_, ready)| ready.is_none());
-        self.start(waiting.map(|(text, _)| text.clone()).collect(), model);
+        self.start(waiting.map(|(text, _)| text.clone()).collect(), settings);
 
         let files = hash(&tidied.join("\0"));
-        let held =
-            self.sent_to(session).filter(|sent| sent.files == files && now < sent.cached_until);
+        let held = self
+            .store
+            .sent_to(&session.key)
+            .filter(|sent| sent.files == files && now < sent.cached_until);
         for (version, &was_sent) in
             ready.iter_mut().zip(held.iter().flat_map(|sent| &sent.abridged))
         {
@@ -148,7 +130,7 @@ impl Workspace {
         }
         let cached_until = held.map_or(0, |sent| sent.cached_until).max(now + UNREPORTED_TURN_MS);
         let abridged = ready.iter().map(Option::is_some).collect();
-        self.record(session, &Sent { files, abridged, cached_until })?;
+        self.store.save_sent(&session.key, &Sent { files, abridged, cached_until })?;
         Ok(ready
             .into_iter()
             .zip(tidied)
@@ -157,90 +139,34 @@ impl Workspace {
     }
 
     /// Abridges `texts` in the background, unless other work is under way: a later turn asks again.
-    fn start(&self, texts: Vec<String>, model: &str) {
+    fn start(&self, texts: Vec<String>, settings: &Settings) {
         let mut worker = self.worker.lock();
         let is_resting = worker.failed_at.is_some_and(|at| at.elapsed() < PAUSE_AFTER_FAILURE);
         if texts.is_empty() || worker.is_busy || is_resting {
             return;
         }
         worker.is_busy = true;
-        let (workspace, model) = (self.clone(), model.to_owned());
+        let (workspace, settings) = (self.clone(), settings.clone());
         std::thread::spawn(move || {
             let work =
-                || texts.iter().try_for_each(|text| workspace.abridge(text, &model).map(drop));
+                || texts.iter().try_for_each(|text| workspace.abridge(text, &settings).map(drop));
             let unreported = crate::engine::without_panic(work).err();
             let failed_at = unreported.as_ref().map(|_| Instant::now());
             *workspace.worker.lock() = Worker { is_busy: false, failed_at, unreported };
-            workspace.prune();
         });
     }
 
-    fn abridge(&self, tidied: &str, model: &str) -> Result<String> {
-        if let Some(abridged) = self.abridged(tidied, model) {
+    fn abridge(&self, tidied: &str, settings: &Settings) -> Result<String> {
+        if let Some(abridged) = self.store.abridged(tidied, &settings.lingua_model) {
             return Ok(abridged);
         }
         let noticed =
-            NOTICE.to_owned() + &abridge::with_model(tidied, model, &CancellationToken::new())?;
+            NOTICE.to_owned() + &abridge::with_model(tidied, settings, &CancellationToken::new())?;
         let abridged =
             if count_tokens(&noticed) < count_tokens(tidied) { noticed } else { tidied.to_owned() };
-        self.write(&self.abridged_path(tidied, model), &abridged)?;
+        self.store.save_abridged(tidied, &settings.lingua_model, &abridged)?;
         Ok(abridged)
     }
-
-    fn abridged(&self, tidied: &str, model: &str) -> Option<String> {
-        let file = fs::File::options()
-            .read(true)
-            .write(true)
-            .open(self.abridged_path(tidied, model))
-            .ok()?;
-        file.set_modified(SystemTime::now()).ok()?;
-        io::read_to_string(file).ok()
-    }
-
-    fn abridged_path(&self, tidied: &str, model: &str) -> PathBuf {
-        let version = env!("CARGO_PKG_VERSION");
-        self.folder.join(hash(&format!("{version}\0{model}\0{tidied}")) + ".md")
-    }
-
-    fn sent_to(&self, session: &Session) -> Option<Sent> {
-        serde_json::from_slice(&fs::read(self.sent_path(session)).ok()?).ok()
-    }
-
-    fn record(&self, session: &Session, sent: &Sent) -> Result<()> {
-        self.write(&self.sent_path(session), &serde_json::to_string(sent)?)
-    }
-
-    fn sent_path(&self, session: &Session) -> PathBuf {
-        self.folder.join(hash(&session.key) + ".json")
-    }
-
-    /// Writes a file whole or not at all. A temporary file is readable by its owner alone.
-    fn write(&self, path: &Path, text: &str) -> Result<()> {
-        let write = || -> io::Result<()> {
-            crate::database::create_private_folder(&self.folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-            draft.write_all(text.as_bytes())?;
-            draft.persist(path)?;
-            Ok(())
-        };
-        Ok(write()
-            .map_err(|cause| Unwritable { folder: self.folder.display().to_string(), cause })?)
-    }
-
-    /// Removes the records of old sessions, and the versions of files that have since changed.
-    fn prune(&self) {
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let used = entry.metadata().and_then(|metadata| metadata.modified());
-            if used.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > KEPT_UNUSED)) {
-                // One that stays is tried again after the next piece of work.
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
-}
-
-fn hash(text: &str) -> String {
-    format!("{:032x}", xxh3_128(text.as_bytes()))
 }
 
 #[cfg(test)]
@@ -279,9 +205,7 @@ mod tests {
 
         fn finish(&self, text: &str, abridged: &str) {
             let workspace = Workspace::new(self.folder.path());
-            workspace
-                .write(&workspace.abridged_path(text, &self.settings.lingua_model), abridged)
-                .unwrap();
+            workspace.store.save_abridged(text, &self.settings.lingua_model, abridged).unwrap();
         }
     }
 
@@ -310,6 +234,6 @@ mod tests {
     fn an_incognito_session_writes_nothing() {
         let host = Host::new();
         assert_eq!(host.turn("incognito", "long", 0), "long");
-        assert_eq!(fs::read_dir(host.folder.path()).unwrap().count(), 0);
+        assert_eq!(std::fs::read_dir(host.folder.path()).unwrap().count(), 0);
     }
 }

@@ -147,7 +147,8 @@ fn place(mode: InferenceMode, found: &Findings) -> Result<(Option<Processor>, St
             .into());
     }
     if found.runner == Runner::Lingua {
-        return on_cpu("LLMLingua-2 only drops words".into());
+        let why = "LLMLingua-2 only drops words".into();
+        return if found.loaded_share > Some(GPU_SHARE) { on_gpu(why) } else { on_cpu(why) };
     }
     if mode == InferenceMode::Cpu {
         return on_cpu("the mode is cpu".into());

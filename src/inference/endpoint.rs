@@ -7,10 +7,12 @@ use regex::Regex;
 use reqwest::{Client, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use super::ModelError;
-use crate::text::clip;
+use crate::address::{is_loopback, mask_url};
+use crate::error::root_cause;
+use crate::text::{clip, one_line};
 
 const MASK: &str = "***";
 /// Thousands of times a summary.
@@ -23,25 +25,6 @@ const OLLAMA_OVERFLOW: &str = "exceeds the context length";
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i)context[ _](length|size|window)|maximum model length").expect("it is valid")
 });
-
-/// `url` with its credentials and its query hidden. It need not be well formed.
-pub fn mask_url(url: &str) -> String {
-    let scheme = ["http://", "https://"].into_iter().find(|scheme| url.starts_with(scheme));
-    let (scheme, rest) = url.split_at(scheme.map_or(0, str::len));
-    // A secret may hold any character, so all up to the last `@` goes, and all from the first `?`.
-    let (start, credentials) = rest.rfind('@').map_or((0, ""), |at| (at + 1, "***@"));
-    let (end, query) = rest.find('?').map_or((rest.len(), ""), |at| (at, "?***"));
-    [scheme, credentials, rest.get(start..end).unwrap_or_default(), query].concat()
-}
-
-/// Whether `url` is an address of this machine.
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Endpoint {
@@ -108,7 +91,7 @@ impl Endpoint {
         let read = |value: serde_json::Result<Value>| {
             let value = value.map_err(|_| self.garbled())?;
             match error_in(&value) {
-                Some(cause) if cause.contains(OLLAMA_OVERFLOW) => Err(ModelError::TooLong {}),
+                Some(cause) if cause.contains(OLLAMA_OVERFLOW) => Err(ModelError::TooLong),
                 Some(cause) => Err(self.broke_off(cause)),
                 None => T::deserialize(value).map_err(|_| self.garbled()),
             }
@@ -159,8 +142,8 @@ impl Endpoint {
         let server = self.to_string();
         match status.as_u16() {
             status @ (401 | 403) => ModelError::Unauthorized { server, status },
-            400..500 if OVERFLOW.is_match(cause) => ModelError::TooLong {},
-            _ if cause.contains(OLLAMA_OVERFLOW) => ModelError::TooLong {},
+            400..500 if OVERFLOW.is_match(cause) => ModelError::TooLong,
+            _ if cause.contains(OLLAMA_OVERFLOW) => ModelError::TooLong,
             status => ModelError::Failed { server, status, cause: self.quote(cause) },
         }
     }
@@ -170,7 +153,7 @@ impl Endpoint {
         let secrets = [self.key.as_deref(), self.url.password(), self.url.query()];
         let secrets = secrets.into_iter().flatten().filter(|secret| !secret.is_empty());
         let cause = secrets.fold(cause.to_owned(), |cause, secret| cause.replace(secret, MASK));
-        let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = one_line(&cause);
         clip(line.trim_end_matches('.'), MAX_CAUSE_BYTES).into()
     }
 }
@@ -185,37 +168,4 @@ impl fmt::Display for Endpoint {
 fn error_in(answer: &Value) -> Option<&str> {
     let error = if answer["object"] == "error" { answer } else { &answer["error"] };
     error.as_str().or_else(|| error["message"].as_str())
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    #[test]
-    fn only_the_secret_parts_of_a_url_are_hidden() {
-        assert_eq!(mask_url("http://box:11434/ollama"), "http://box:11434/ollama");
-        assert_eq!(mask_url("https://ann:pw@box/v1?key=k"), "https://***@box/v1?***");
-        assert_eq!(mask_url("token@box"), "***@box");
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..Default::default() })]
-
-        #[test]
-        fn no_secret_shows_whatever_characters_it_has(
-            scheme in "(https?://)?",
-            secret in "[:/@?#%]{0,4}Z[:/@?#%]{0,4}Z[:/@?#%]{0,4}",
-        ) {
-            for url in [format!("{scheme}ann:{secret}@box"), format!("{scheme}box?key={secret}")] {
-                prop_assert!(!mask_url(&url).contains('Z'), "{}", mask_url(&url));
-            }
-        }
-    }
 }

@@ -41,7 +41,7 @@ pub enum ModelError {
     File { path: PathBuf, cause: String },
 
     #[error("the prompt and its reply do not fit the model's window. Give it less text")]
-    TooLong {},
+    TooLong,
 
     #[error(transparent)]
     Other(#[from] crate::Error),

@@ -13,6 +13,7 @@ mod ollama;
 mod openai;
 mod route;
 mod source;
+mod threads;
 
 use std::time::Duration;
 
@@ -20,8 +21,6 @@ pub use futures_util::future::BoxFuture;
 
 pub use candle::device;
 pub use choice::{Choice, Processor, Runner};
-pub(crate) use endpoint::is_loopback;
-pub use endpoint::mask_url;
 pub use error::ModelError;
 pub use idle::{Idle, UNLOAD_AFTER};
 pub use openai::OpenAi;
@@ -29,6 +28,7 @@ pub use route::{Route, glance, invalidate, route};
 pub use source::{
     DEFAULT_GGUF, DEFAULT_MODEL, download, installed_models, is_chosen, ollama_is_local,
 };
+pub(crate) use threads::model_threads;
 
 /// The tokens that a prompt and its reply may take together.
 const WINDOW: usize = 8_192;
@@ -67,6 +67,11 @@ pub struct Completion {
     pub reading: Effort,
     /// The work of writing the reply.
     pub writing: Effort,
+}
+
+/// What a model wrote after any reasoning, which some give although it is turned off.
+pub(crate) fn after_reasoning(reply: &str) -> &str {
+    reply.rsplit("</think>").next().unwrap_or_default().trim()
 }
 
 /// An amount of work. What a back end does not report is zero.

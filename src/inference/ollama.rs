@@ -7,7 +7,6 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
-use indicatif::{ProgressBar, ProgressStyle};
 use ollama_rs::error::OllamaError;
 use ollama_rs::generation::chat::ChatMessage;
 use ollama_rs::generation::chat::request::ChatMessageRequest;
@@ -99,9 +98,7 @@ impl Server {
         let pull = client.pull_model_stream(model.into(), false);
         let mut steps = timeout(PULL_PATIENCE, pull).await.map_err(silent)?.map_err(failed)?;
 
-        let template = "{msg:20} {wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = ProgressBar::no_length().with_style(style);
+        let bar = crate::hub::download_bar();
         while let Some(step) = timeout(PULL_PATIENCE, steps.next()).await.map_err(silent)? {
             let step = step.map_err(failed)?;
             if step.message == "success" {
@@ -218,7 +215,7 @@ impl Backend for Ollama {
             let Prompt { instruction, input, max_tokens } = prompt;
             // An Ollama that is older than `truncate` would cut the prompt, and not say so.
             if estimate_tokens(instruction) + estimate_tokens(input) + max_tokens > self.window() {
-                return Err(ModelError::TooLong {});
+                return Err(ModelError::TooLong);
             }
             let messages =
                 vec![ChatMessage::system(instruction.clone()), ChatMessage::user(input.clone())];

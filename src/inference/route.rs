@@ -165,9 +165,10 @@ impl Survey<'_> {
         if !lingua::is_installed(&self.settings.lingua_model) {
             return Err(ModelError::NotDownloaded { model: model_name(self.settings).into() });
         }
-        let hardware = Some(hardware::detect_cpu());
+        let is_on_gpu = lingua::Device::of(self.settings).resolve()? != "cpu";
+        let loaded_share = Some(f64::from(is_on_gpu));
         Ok((
-            Findings { runner: Runner::Lingua, hardware, ..Findings::default() },
+            Findings { runner: Runner::Lingua, loaded_share, ..Findings::default() },
             Candidate::Lingua,
         ))
     }

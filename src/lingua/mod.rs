@@ -31,7 +31,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Result, inference};
+use crate::{InferenceMode, Result, Settings, inference};
 use chunk::Chunk;
 pub use error::LinguaError;
 use files::Files;
@@ -58,6 +58,13 @@ pub struct Options {
     pub device: Device,
 }
 
+impl Options {
+    /// For protected text at `rate`, on the device that the settings ask for.
+    pub fn under(settings: &Settings, rate: f64) -> Self {
+        Self { rate, device: Device::of(settings), ..Self::default() }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self { rate: 0.5, protect: true, device: Device::Auto }
@@ -77,6 +84,12 @@ pub enum Device {
 }
 
 impl Device {
+    /// The one that the settings ask for.
+    pub fn of(settings: &Settings) -> Self {
+        let is_cpu = settings.inference_mode == InferenceMode::Cpu;
+        settings.lingua_device.unwrap_or(if is_cpu { Self::Cpu } else { Self::Auto })
+    }
+
     /// What it stands for on this machine: `cpu`, `cuda` or `metal`.
     pub fn resolve(self) -> Result<&'static str> {
         Ok(match self.open()? {

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use candle_transformers::models::bert::Config;
 use lru::LruCache;
 use parking_lot::{FairMutex, Mutex};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
 use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::Xxh3;
@@ -19,7 +19,7 @@ use super::files::Files;
 use super::vocabulary::Vocabulary;
 use super::weights::Weights;
 use super::{Device, LinguaError};
-use crate::inference::{Idle, UNLOAD_AFTER};
+use crate::inference::{Idle, UNLOAD_AFTER, model_threads};
 
 /// For each token of a chunk, the probability that it should stay.
 pub(super) type Scores = Arc<[f32]>;
@@ -64,7 +64,7 @@ impl Model {
         let config: Config = serde_json::from_slice(&json).map_err(unusable(&files.config))?;
         Bert::check(&config).map_err(unusable(&files.config))?;
         let weights = Weights::open(&files.weights).map_err(unusable(&files.weights))?;
-        let threads = ThreadPoolBuilder::new().build().map_err(candle_core::Error::wrap)?;
+        let threads = model_threads().build().map_err(candle_core::Error::wrap)?;
         let (vocabulary, _) = threads.join(
             || Vocabulary::read(&files.tokenizer),
             // The first count loads a table too.

@@ -7,7 +7,9 @@ mod estimate;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use regex::Regex;
 use tokenizers::Tokenizer;
 
@@ -36,6 +38,7 @@ enum Vocabulary {
 
 struct TokenizerFile {
     path: String,
+    modified: SystemTime,
     tokenizer: Tokenizer,
 }
 
@@ -93,10 +96,18 @@ impl Encoding {
     }
 
     fn read(path: &str) -> tokenizers::Result<Self> {
+        // Every turn asks for it, and it takes a good part of a second to build.
+        static LATEST: Mutex<Option<Arc<TokenizerFile>>> = Mutex::new(None);
+        let modified = std::fs::metadata(path)?.modified()?;
+        let mut latest = LATEST.lock();
+        if let Some(file) = latest.clone().filter(|it| it.path == path && it.modified == modified) {
+            return Ok(Self(Vocabulary::File(file)));
+        }
         let mut tokenizer = Tokenizer::from_file(path)?;
         // A file may ask that every text be cut or padded to its model's window.
         tokenizer.with_truncation(None)?.with_padding(None);
-        Ok(Self(Vocabulary::File(Arc::new(TokenizerFile { path: path.into(), tokenizer }))))
+        let file = Arc::new(TokenizerFile { path: path.into(), modified, tokenizer });
+        Ok(Self(Vocabulary::File(Arc::clone(latest.insert(file)))))
     }
 }
 

@@ -84,7 +84,8 @@ fn describe(originals: &[Original], hit: &Passage, with_context: bool) -> String
     }
     if original.tag.role != Role::Tool {
         let before = hit.source.checked_sub(1).map(|source| ("before:", &originals[source]));
-        let after = originals.get(hit.source + 1).map(|next| ("after:", next));
+        let after =
+            originals.get(hit.source + 1).filter(|it| it.is_message()).map(|next| ("after:", next));
         for (side, neighbour) in before.into_iter().chain(after) {
             add(&format_args!("{side} {}", heading(neighbour)), &neighbour.text);
         }

@@ -64,10 +64,10 @@ pub(super) fn rank<'a>(originals: &'a [Original], query: &str) -> Vec<Passage<'a
         for (distance, share) in (1..).zip(FROM_NEIGHBOURS).filter(|_| tag.role != Role::Tool) {
             let sides = [
                 source.checked_sub(distance),
-                Some(source + distance).filter(|&at| at < originals.len()),
+                Some(source + distance)
+                    .filter(|&at| originals.get(at).is_some_and(Original::is_message)),
             ];
-            score += 1.0
-                * share
+            score += share
                 * sides.into_iter().flatten().map(|at| context(at, terms)).fold(0.0, f32::max);
         }
         passage.score = (score + weights.of(labels[source] & !terms)) * authority(tag.role, text);

@@ -1,9 +1,8 @@
 //! A query's terms, and finding them in text whatever their case, inflection or naming style.
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
-use crate::text::{humps, is_filler, words};
+use crate::text::{humps, is_filler, stem, words};
 
 /// Bit `n` stands for the query's term `n`.
 pub(super) type TermSet = u64;
@@ -21,18 +20,16 @@ pub(super) fn members(mut set: TermSet) -> impl Iterator<Item = usize> {
 
 /// Finds the query's terms in text, looking at each distinct word once.
 pub(super) struct Matcher {
-    stemmer: Stemmer,
     stems: Vec<String>,
     known: FxHashMap<Box<str>, TermSet>,
 }
 
 impl Matcher {
     pub fn new(query: &str) -> Self {
-        let stemmer = Stemmer::create(Algorithm::English);
-        let mut matcher = Self { stemmer, stems: Vec::new(), known: FxHashMap::default() };
+        let mut matcher = Self { stems: Vec::new(), known: FxHashMap::default() };
         let has_content = words(query).any(|word| !is_filler(word));
         for word in words(query).filter(|word| !(has_content && is_filler(word))) {
-            for stem in matcher.stems_of(word) {
+            for stem in stems_of(word) {
                 if matcher.stems.len() < MAX_TERMS && !matcher.stems.contains(&stem) {
                     matcher.stems.push(stem);
                 }
@@ -54,15 +51,14 @@ impl Matcher {
     }
 
     fn terms_of(&self, word: &str) -> TermSet {
-        let stems = self.stems_of(word);
+        let stems = stems_of(word);
         let terms = self.stems.iter().enumerate().filter(|(_, stem)| stems.contains(stem));
         terms.fold(0, |set, (term, _)| set | 1 << term)
     }
+}
 
-    /// The word's stem and, for `parseRow`, those of `parse` and `row` too.
-    fn stems_of(&self, word: &str) -> Vec<String> {
-        let stem = |word: &str| self.stemmer.stem(&word.to_lowercase()).into_owned();
-        let parts = humps(word).filter(|part| part.len() < word.len());
-        std::iter::once(word).chain(parts).map(stem).collect()
-    }
+/// The word's stem and, for `parseRow`, those of `parse` and `row` too.
+fn stems_of(word: &str) -> Vec<String> {
+    let parts = humps(word).filter(|part| part.len() < word.len());
+    std::iter::once(word).chain(parts).map(stem).collect()
 }

@@ -62,3 +62,22 @@ fn blobs(text: &str) -> Vec<Range<usize>> {
     };
     text.as_bytes().split(|byte| !is_base64(byte)).filter_map(blob).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_falls_between_characters_at_every_limit() {
+        let filler = "zß語🦀".repeat(60);
+        for text in [filler.repeat(2), format!("{filler} fatal: no room {filler}")] {
+            assert!(!cuts(&text, 300).is_empty());
+            for limit in 0..=text.len() {
+                let ends: Vec<_> =
+                    cuts(&text, limit).iter().flat_map(|cut| [cut.start, cut.end]).collect();
+                assert!(ends.is_sorted(), "{ends:?} at {limit}");
+                assert!(ends.iter().all(|&at| text.is_char_boundary(at)), "{ends:?} at {limit}");
+            }
+        }
+    }
+}

@@ -78,11 +78,9 @@ pub(super) fn is_source(lines: &[Line]) -> bool {
 /// Whether most lines count up, as in an editor's or a pager's view of a file.
 pub(super) fn is_numbered(lines: &[Line]) -> bool {
     let number = |line: &Line| {
-        let text = line.text.trim_ascii_start();
-        let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        let (number, code) = crate::text::split_line_number(&line.text)?;
         // A linter's `12:5` is a line and a column.
-        let code = rest.strip_prefix([':', '\t', '|', '→'])?;
-        digits.parse::<u32>().ok().filter(|_| !code.starts_with(char::is_numeric))
+        (!code.starts_with(char::is_numeric)).then_some(number)
     };
     let counts_up = |pair: &&[Line]| {
         number(&pair[0]).is_some_and(|first| number(&pair[1]) == first.checked_add(1))

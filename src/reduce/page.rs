@@ -4,7 +4,7 @@ use super::clip;
 use super::level::Level;
 use super::lines::Line;
 use super::plan::{MARKER_BYTES, Plan};
-use super::shape::UNTRUSTED_FENCE;
+use crate::conversation::UNTRUSTED_FENCE;
 
 pub(super) const BUDGET: usize = 12_000;
 /// The share of the budget that later headings may take on top of it.

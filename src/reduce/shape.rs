@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::rules::Rules;
 use super::signal::exit_code;
 use super::{Skip, diff, html, json, lines, listing, outline, page, search, tidy};
+use crate::conversation::UNTRUSTED_FENCE;
 
 const SMALL_BYTES: usize = 600;
 /// A short log stays whole even if it is routine: one re-run costs more than many such cuts save.
@@ -20,9 +21,6 @@ const NARROWED_LINES: usize = 200;
 const WHOLE_BYTES: usize = 32_000;
 /// A reduction must save one part in this many.
 const LEAST_SAVING: usize = 25;
-
-/// The host fences text from outside with this name, and the fences must stay in view.
-pub(super) const UNTRUSTED_FENCE: &str = "EXTERNAL_UNTRUSTED_CONTENT";
 
 /// A text to reduce, outside any wrapper.
 pub(super) struct Subject<'a> {

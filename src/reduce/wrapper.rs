@@ -113,7 +113,12 @@ impl Contents {
             (Some(key), Value::Object(mut fields)) => {
                 let text = fields.shift_remove(key).unwrap_or_default();
                 self.add_text(text.as_str().unwrap_or_default());
-                self.add_rest(fields);
+                // Any other shape may be the script's own data.
+                if key == "aggregated" || fields.values().eq(["text"]) {
+                    self.add_rest(fields);
+                } else {
+                    self.add_text(&Value::Object(fields).to_string());
+                }
             }
             (_, Value::Object(fields)) if is_collection => {
                 for (key, value) in fields {

@@ -183,7 +183,7 @@ impl Judge {
         if read > 0 && 3 * read < 2 * sent {
             return Err(JudgeError::CutShort { read, sent }.into());
         }
-        match reply.text.rsplit("</think>").next().unwrap_or_default().trim() {
+        match crate::inference::after_reasoning(&reply.text) {
             "" => Err(JudgeError::Empty.into()),
             said => Ok(said.into()),
         }

@@ -19,7 +19,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::thread::available_parallelism;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
@@ -92,7 +91,7 @@ impl Replay {
             blocking(move || Recording::all(&source, Transcript::read(bytes.as_ref())?));
         let conversations: Vec<_> = stream::iter(recordings.await?)
             .map(|recording| Arc::clone(self).under_each_setting(Arc::new(recording)))
-            .buffered(available_parallelism().map_or(1, usize::from))
+            .buffered(crate::hardware::cores())
             .try_collect()
             .await?;
         let count = conversations.len();

@@ -191,6 +191,7 @@ impl Player {
             ),
             can_recall: true,
             paused: false,
+            follows_fault: false,
         };
         let view = self.engine.assemble(&self.session, &turn)?.view;
         let view = view.unwrap_or_else(|| (0..self.history.len()).map(Part::whole).collect());

@@ -8,7 +8,7 @@ use super::context::Passage;
 use super::grounding::Needs;
 use super::saved::{Entry, Origin, Saved};
 use super::{Assumptions, Source};
-use crate::conversation::{Message, Role, Transcript};
+use crate::conversation::{Message, Role, Transcript, is_system};
 use crate::error::Result;
 use crate::fold::Model;
 use crate::meter::count_tokens;
@@ -154,8 +154,7 @@ impl Recorded {
 
     /// The size of the request that this answers, as the provider reported it.
     pub fn reported_tokens(&self) -> Option<usize> {
-        let usage = self.message.usage?;
-        let tokens = usage.plain.tokens + usage.cache_read.tokens + usage.cache_write.tokens;
+        let tokens = self.message.usage?.input().tokens;
         (tokens > 0.0).then_some(tokens as usize)
     }
 
@@ -164,8 +163,7 @@ impl Recorded {
     }
 
     fn is_partly_unknown(&self) -> bool {
-        let is_the_hosts =
-            matches!(self.json["role"].as_str(), Some("system" | "developer" | "custom"));
+        let is_the_hosts = is_system(&self.json) || self.json["role"] == "custom";
         self.message.has_unknown_block || (self.message.role == Role::Other && !is_the_hosts)
     }
 

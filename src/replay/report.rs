@@ -208,7 +208,7 @@ struct Invoice {
 impl Tally {
     /// `reported` and `counted` are the provider's and our size of the call's messages.
     pub fn note_usage(&mut self, usage: &Usage, reported: usize, counted: usize) {
-        let input_dollars = usage.plain.cost + usage.cache_read.cost + usage.cache_write.cost;
+        let input_dollars = usage.input().cost;
         self.invoice.reported_tokens = self.invoice.reported_tokens.saturating_add(reported);
         self.invoice.counted_tokens += counted;
         self.invoice.input_dollars += input_dollars;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::log;
-use crate::conversation::Message;
+use crate::conversation::{Message, is_system};
 use crate::error::Result;
 
 /// Anything less counts seconds: as milliseconds it would be in 1973 or before.
@@ -66,8 +66,7 @@ impl Saved {
 
     /// Adds a message, or more of the system prompt if nothing has been said yet.
     pub fn push(&mut self, json: Value, at: Option<i64>, origin: Origin) {
-        if self.entries.is_empty() && matches!(json["role"].as_str(), Some("system" | "developer"))
-        {
+        if self.entries.is_empty() && is_system(&json) {
             self.prompt.push_str(&Message::read(&json).text);
         } else {
             self.entries.push(Entry { json, at, origin });
@@ -93,9 +92,9 @@ fn without_earlier_requests(requests: Vec<Saved>) -> Vec<Saved> {
     let ends = requests.iter().zip(&hashes);
     let times: FxHashMap<_, _> =
         ends.filter_map(|(saved, each)| each.last().zip(saved.entries.last()?.at)).collect();
-    let mut latest = Vec::new();
+    let (mut latest, mut seen) = (Vec::new(), FxHashSet::default());
     for (mut saved, each) in requests.into_iter().zip(&hashes) {
-        if each.last().is_some_and(|whole| !continued.contains(whole)) {
+        if each.last().is_some_and(|whole| !continued.contains(whole) && seen.insert(whole)) {
             for (entry, start) in saved.entries.iter_mut().zip(each) {
                 entry.at = entry.at.or(times.get(start).copied());
             }

@@ -61,10 +61,7 @@ async fn receive(
 
 /// Reads a JSON object. The refusal names the field that is wrong.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed {
-        return Err(Refusal::of_field("the body", "it is not UTF-8. Send it as UTF-8"));
-    }
+    let text = crate::text::decode(bytes).map_err(|cause| Refusal::of_field("the body", cause))?;
     if !text.trim_start().starts_with('{') {
         let cause = "it is not a JSON object. Send one with `messages`, or to /reduce with `text`";
         return Err(Refusal::of_field("the body", cause));

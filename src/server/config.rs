@@ -35,7 +35,6 @@ pub struct Config {
     port: u16,
     pub(super) token: Option<String>,
     pub(super) default_ratio: Ratio,
-    pub(super) device: Device,
     pub(super) folder: PathBuf,
     pub(super) settings: Arc<Settings>,
 }
@@ -70,6 +69,7 @@ impl Config {
         if let Some(model) = launch.variable("LLMLINGUA_MODEL", |name| Ok(name.to_owned()))? {
             settings.lingua_model = model;
         }
+        settings.lingua_device = launch.variable("LLMLINGUA_DEVICE", read_device)?;
         let host = launch.host.as_deref().unwrap_or(&host);
         Ok(Self {
             host: host.trim_matches(['[', ']']).to_owned(),
@@ -78,7 +78,6 @@ impl Config {
             default_ratio: launch
                 .variable("LLMLINGUA_DEFAULT_RATIO", read_ratio)?
                 .unwrap_or_default(),
-            device: launch.variable("LLMLINGUA_DEVICE", read_device)?.unwrap_or_default(),
             folder: launch.folder,
             settings: Arc::new(settings),
         })

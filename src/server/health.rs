@@ -39,11 +39,11 @@ pub(super) struct Health {
 pub(super) async fn report(
     extract::State(state): extract::State<Arc<State>>,
 ) -> Result<Json<Health>, Refusal> {
-    let (settings, lingua_device) = (&state.config.settings, state.config.device);
-    let route = Route::choose(settings, lingua_device).await;
+    let settings = &state.config.settings;
+    let route = Route::choose(settings).await;
     let planned = route.planned().clone();
     let device = match (planned.route, route.processor()) {
-        (Way::Llmlingua, _) => lingua_device.resolve()?,
+        (Way::Llmlingua, _) => lingua::Device::of(settings).resolve()?,
         (Way::ModelFree, _) | (Way::Model, Some(Processor::Cpu)) => "cpu",
         (Way::Model, Some(Processor::Gpu)) => "gpu",
         (Way::Model, None) => "remote",

@@ -1,10 +1,11 @@
 //! Bounds the work that is held and the work that runs, so that memory is bounded too.
+//!
+//! Work that cannot be stopped owns its place and its turn, since its client may leave before it ends.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::refusal::Refusal;
 
@@ -14,9 +15,9 @@ const MOST_MB: usize = 256;
 pub(super) struct Queue {
     requests: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
-    processors: Semaphore,
+    processors: Arc<Semaphore>,
     /// Apart from the processors, so that a slow model holds up only the requests that need it.
-    models: Semaphore,
+    models: Arc<Semaphore>,
 }
 
 /// A request's place, from its first byte to its answer.
@@ -27,12 +28,12 @@ pub(super) struct Place {
 
 impl Queue {
     pub fn new() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let cores = crate::hardware::cores();
         Self {
             requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
             bytes: Arc::new(Semaphore::new(MOST_MB << 20)),
-            processors: Semaphore::new(cores),
-            models: Semaphore::new(cores),
+            processors: Arc::new(Semaphore::new(cores)),
+            models: Arc::new(Semaphore::new(cores)),
         }
     }
 
@@ -46,13 +47,13 @@ impl Queue {
     }
 
     /// Waits, in order of arrival, until a processor is free.
-    pub async fn processor(&self) -> SemaphorePermit<'_> {
-        self.processors.acquire().await.expect("it is never closed")
+    pub async fn processor(&self) -> OwnedSemaphorePermit {
+        Arc::clone(&self.processors).acquire_owned().await.expect("it is never closed")
     }
 
     /// Waits, in order of arrival, for a turn with the models.
-    pub async fn model(&self) -> SemaphorePermit<'_> {
-        self.models.acquire().await.expect("it is never closed")
+    pub async fn model(&self) -> OwnedSemaphorePermit {
+        Arc::clone(&self.models).acquire_owned().await.expect("it is never closed")
     }
 }
 

@@ -52,11 +52,14 @@ pub(super) struct ReduceResponse {
 
 pub(super) async fn handle(
     extract::State(state): extract::State<Arc<State>>,
-    Received(_place, body): Received,
+    Received(place, body): Received,
 ) -> Result<Json<ReduceResponse>, Refusal> {
-    let _turn = state.queue.processor().await;
-    let shared = Arc::clone(&state);
-    blocking(move || Ok(parse(&body).and_then(|request| reduce(request, &shared)))).await?.map(Json)
+    let turn = state.queue.processor().await;
+    let work = move || {
+        let _held = (place, turn);
+        Ok(parse(&body).and_then(|request| reduce(request, &state)))
+    };
+    blocking(work).await?.map(Json)
 }
 
 fn reduce(request: ReduceRequest, state: &State) -> Result<ReduceResponse, Refusal> {

@@ -11,7 +11,7 @@ use super::polarity;
 use crate::fold::Source;
 use crate::meter::estimate_tokens;
 use crate::names::names;
-use crate::text::{is_filler, is_unspaced, sentences, words};
+use crate::text::{is_filler, is_unspaced, sentences, stem, words};
 
 /// The largest share of its source's tokens at which a summary is still one.
 const LONGEST_SHARE: f32 = 0.8;
@@ -19,7 +19,7 @@ const LONGEST_SHARE: f32 = 0.8;
 /// instruction has fewer.
 const RELATED_SHARE: f32 = 0.4;
 /// Words that agree in this many letters count as forms of one word.
-const STEM_CHARS: usize = 5;
+const ROOT_CHARS: usize = 5;
 
 const NUMBER_WORDS: [&str; 11] =
     ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
@@ -86,7 +86,7 @@ pub(super) fn is_faithful(summary: &str, source: &Source) -> Result<(), Rejectio
     let known_names: FxHashSet<_> = names(&known).collect();
     let is_known = |name: &str| is_among(name, &known_names);
     let known_words: FxHashSet<_> = words(&known).map(str::to_lowercase).collect();
-    let stems: FxHashSet<_> = known_words.iter().map(|word| stem(word)).collect();
+    let roots: FxHashSet<_> = known_words.iter().map(|word| root(word)).collect();
     let is_said = |word: &str| is_form_of_any(&word.to_lowercase(), &known_words);
     let is_grounded = names(summary).all(is_known) && proper_nouns(summary, language).all(is_said);
     require(is_grounded, Rejection::NewName)?;
@@ -94,7 +94,7 @@ pub(super) fn is_faithful(summary: &str, source: &Source) -> Result<(), Rejectio
     require(!polarity::affirms_a_denial(summary, &said), Rejection::Contradicts)?;
 
     let content: Vec<_> = words(summary).filter(|word| !is_filler(word)).collect();
-    let shared = content.iter().filter(|word| stems.contains(stem(&word.to_lowercase()))).count();
+    let shared = content.iter().filter(|word| roots.contains(&root(word))).count();
     // Pairs of characters straddle the words, so a rewording shares fewer of them.
     let least = if summary.contains(is_unspaced) { RELATED_SHARE / 2.0 } else { RELATED_SHARE };
     require(shared > 0 && shared as f32 >= least * content.len() as f32, Rejection::Unrelated)
@@ -152,6 +152,7 @@ fn is_form_of_any(word: &str, known: &FxHashSet<String>) -> bool {
         || known.contains(&format!("{word}s"))
 }
 
-pub(super) fn stem(word: &str) -> &str {
-    word.char_indices().nth(STEM_CHARS).map_or(word, |(end, _)| &word[..end])
+/// What the forms of a word have in common, in any language.
+pub(super) fn root(word: &str) -> String {
+    stem(word).chars().take(ROOT_CHARS).collect()
 }

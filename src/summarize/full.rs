@@ -1,9 +1,10 @@
 //! The `full` strategy: the model tells in its own words what the agent said.
 
 use super::language::Language;
-use super::{Rejection, checks, finished_text, one_line};
+use super::{Rejection, checks, finished_text};
 use crate::fold::{Source, Summary};
 use crate::inference::{Completion, Prompt};
+use crate::text::one_line;
 
 /// The same for every turn, so that a back end can keep it read.
 const INSTRUCTION: &str = "\

@@ -16,20 +16,20 @@ use std::time::{Duration, Instant};
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::blocking::cancellable;
 use crate::conversation::{Message, Role};
 use crate::error::{Error, PartError};
 use crate::fold::{Record, Source, Summary};
 use crate::inference::{self, Backend, Choice, Completion, ModelError, Prompt, Route};
+use crate::lingua;
 use crate::meter::estimate_tokens;
 use crate::meter::metrics::{self, Sample};
 use crate::settings::{Settings, Strategy};
-use crate::{blocking, lingua};
+use crate::text::one_line;
 use backoff::Backoff;
 pub(crate) use checks::Rejection;
-pub(crate) use patience::is_local;
 
 /// The share of its tokens that LLMLingua-2 keeps when it stands in for a language model.
 const ABRIDGED_RATE: f64 = 0.33;
@@ -71,7 +71,7 @@ impl PartError for Failure {}
 impl From<ModelError> for Failure {
     fn from(error: ModelError) -> Self {
         match error {
-            ModelError::TooLong { .. } => Rejection::DoesNotFit.into(),
+            ModelError::TooLong => Rejection::DoesNotFit.into(),
             error => Self::Model(error.into()),
         }
     }
@@ -203,10 +203,8 @@ impl Summarizer {
             return Err(Rejection::DoesNotFit.into());
         }
         let model = self.settings.lingua_model.clone();
-        let options = lingua::Options { rate, ..lingua::Options::default() };
-        let cancellation = CancellationToken::new();
-        let _stops_it_on_drop = cancellation.clone().drop_guard();
-        Ok(blocking(move || lingua::compress(&model, &text, &options, &cancellation)).await?)
+        let options = lingua::Options::under(&self.settings, rate);
+        Ok(cancellable(move |token| lingua::compress(&model, &text, &options, token)).await?)
     }
 }
 
@@ -233,8 +231,4 @@ fn finished_text(completion: &Completion) -> Result<&str, Rejection> {
         "" => Err(Rejection::Empty),
         text => Ok(text),
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -2,26 +2,11 @@
 
 use std::time::Duration;
 
-use url::Url;
-
-use crate::inference::is_loopback;
-
 const TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_BESIDE_LOCAL_CHAT: Duration = Duration::from_secs(30);
 const TIMEOUT_ON_CPU: Duration = Duration::from_secs(60);
 const TIMEOUT_PER_CHARACTER: Duration = Duration::from_millis(5);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(120);
-
-/// Words by which hosts name the servers that people run for themselves.
-const LOCAL_SERVERS: [&str; 7] =
-    ["ollama", "lmstudio", "llamacpp", "vllm", "sglang", "mlx", "local"];
-
-/// Whether a chat model at that provider, and address if known, runs on the user's own hardware.
-pub(crate) fn is_local(provider: &str, base_url: Option<&str>) -> bool {
-    let name = provider.to_lowercase().replace(['-', '_', '.'], "");
-    (LOCAL_SERVERS.iter().any(|server| name.contains(server)) && !name.contains("cloud"))
-        || base_url.and_then(|url| Url::parse(url).ok()).is_some_and(|url| is_loopback(&url))
-}
 
 pub(super) fn default_timeout(chars: usize, is_on_cpu: bool, chat_is_local: bool) -> Duration {
     if is_on_cpu {
@@ -45,15 +30,5 @@ mod tests {
         assert_eq!(seconds(2_000, false, true), 30);
         assert_eq!(seconds(2_000, true, true), 70);
         assert_eq!(seconds(usize::MAX, true, false), 120);
-    }
-
-    #[test]
-    fn a_chat_model_is_local_by_its_provider_or_its_address() {
-        assert!(is_local("ollama", None));
-        assert!(is_local("LM-Studio", Some("http://192.168.1.9:1234")));
-        assert!(is_local("mine", Some("http://[::1]:8080/v1")));
-        assert!(is_local("mine", Some("http://localhost:8080/v1")));
-        assert!(!is_local("ollama-cloud", None));
-        assert!(!is_local("anthropic", Some("https://localhost.example.com")));
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::checks::stem;
+use super::checks::root;
 use crate::lingua::is_negation;
 use crate::text::{is_filler, words};
 
@@ -11,7 +11,7 @@ const REACH: usize = 2;
 const CLAUSE_ENDS: [char; 13] =
     ['.', ',', ';', ':', '!', '?', '\n', '。', '，', '、', '；', '！', '？'];
 
-/// The stems of a text's content words.
+/// The roots of a text's content words.
 #[derive(Default)]
 struct Claims {
     affirmed: FxHashSet<String>,
@@ -22,7 +22,7 @@ struct Claims {
 pub(super) fn affirms_a_denial(summary: &str, source: &str) -> bool {
     let (summary, source) = (Claims::of(summary), Claims::of(source));
     let mut affirmed = summary.affirmed.difference(&summary.denied);
-    affirmed.any(|stem| source.denied.contains(stem) && !source.affirmed.contains(stem))
+    affirmed.any(|root| source.denied.contains(root) && !source.affirmed.contains(root))
 }
 
 impl Claims {
@@ -36,7 +36,7 @@ impl Claims {
                     reach = REACH;
                 } else if !is_filler(word) {
                     let side = if reach > 0 { &mut claims.denied } else { &mut claims.affirmed };
-                    side.insert(stem(word).to_owned());
+                    side.insert(root(word));
                     reach = reach.saturating_sub(1);
                 }
             }
@@ -56,6 +56,12 @@ mod tests {
     fn a_lost_negation_is_found() {
         for summary in ["It deployed the release.", "It verified the backup.", "The job started."] {
             assert!(affirms_a_denial(summary, SOURCE), "{summary}");
+        }
+        for (verb, past) in [("pass", "passed"), ("work", "worked"), ("try", "tried")] {
+            assert!(
+                affirms_a_denial(&format!("It {past}."), &format!("It did not {verb}.")),
+                "{verb}"
+            );
         }
         assert!(affirms_a_denial("助手部署了版本。", "迁移完成了。我没有部署。"));
     }

@@ -105,6 +105,11 @@ impl Catalog {
         })
     }
 
+    /// The size of all the tools, as they were given.
+    pub(super) fn tokens(&self) -> usize {
+        self.tools.iter().map(|tool| tool.given.tokens).sum()
+    }
+
     pub(super) fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
     }

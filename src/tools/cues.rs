@@ -49,7 +49,9 @@ pub fn read(messages: &[Value]) -> Vec<Cue> {
             said = Arc::clone(text);
         }
         // Nothing may come between a call and its results.
-        if let Some(first) = calls.first() {
+        if let Some(first) =
+            calls.first().filter(|_| *role == Role::Assistant && results.is_empty())
+        {
             let answers = messages[index + 1..].iter().take_while(|next| !next.results.is_empty());
             push(named_in(calls), index + 1 + answers.count(), &first.id);
         } else if *role == Role::User && !text.trim().is_empty() && !is_announcement(text) {

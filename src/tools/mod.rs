@@ -109,6 +109,25 @@ pub struct Selected {
     /// The predictor's failure, because of which every tool is offered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback_reason: Option<String>,
+    /// The position of the first message that was, or will be, answered with these very `tools`.
+    pub changed_at: usize,
+}
+
+impl Selected {
+    /// All of `tools`, from which `catalog` was read, as they are.
+    pub fn all(tools: Vec<Value>, catalog: &Catalog) -> Self {
+        Self {
+            tools,
+            insertions: Vec::new(),
+            omitted: Vec::new(),
+            offered: Vec::new(),
+            tokens_before: catalog.tokens(),
+            tokens_after: catalog.tokens(),
+            scorer: "embedded",
+            fallback_reason: None,
+            changed_at: 0,
+        }
+    }
 }
 
 /// Tools or options that cannot be used.
@@ -162,10 +181,13 @@ pub async fn select(
 
     let mut fallback_reason = None;
     for (index, cue) in cues.iter().enumerate().skip(from) {
+        let is_start = offered.is_none() && index == from;
+        let since = (!is_start).then_some(cue.fingerprint.as_str());
         let wanted = match (&cue.kind, &selection.predictor) {
             (Kind::Calls { used, asked_for }, _) => {
-                let used = used.iter().filter_map(|name| catalog.position(name));
-                used.chain(asked_for.iter().flat_map(|name| catalog.named(name))).collect()
+                choice.add(used.iter().filter_map(|name| catalog.position(name)), since);
+                choice.add(asked_for.iter().flat_map(|name| catalog.named(name)), since);
+                continue;
             }
             (Kind::Request(request), None) => catalog.scorer.choose(request),
             (Kind::Request(request), Some(predictor)) => {
@@ -185,17 +207,19 @@ pub async fn select(
                 })
             }
         };
-        let is_start = offered.is_none() && index == from;
-        choice.add(wanted, (!is_start).then_some(&cue.fingerprint));
+        choice.add(wanted, since);
     }
     let mut selected = choice.place(messages, &cues, selection);
+    // With no memory, each request starts from a set of its own.
+    let started_at = cues.get(from).filter(|_| !selection.accumulate).map_or(0, |cue| cue.index);
+    let changed_at = selected.changed_at.max(started_at);
     // The loader can cost more than the few tools that it stands for.
     if selected.tokens_after > selected.tokens_before {
         choice.add(0..catalog.tools.len(), None);
         choice.offers.iter_mut().for_each(|(_, since)| *since = None);
         selected = choice.place(messages, &cues, selection);
     }
-    Ok(Selected { fallback_reason, ..selected })
+    Ok(Selected { fallback_reason, changed_at, ..selected })
 }
 
 /// The tools offered so far, in the order in which they joined.
@@ -217,18 +241,20 @@ impl<'a> Choice<'a> {
         let is_inline = selection.placement == Placement::UserInlineDelta;
         let schema = |&(tool, _): &(usize, _)| catalog.tools[tool].schema(selection.slim);
         let cue_of = |&(_, since): &(_, Option<&str>)| {
-            cues.iter().find(|cue| is_inline && Some(cue.fingerprint.as_str()) == since)
+            cues.iter().find(|cue| Some(cue.fingerprint.as_str()) == since)
         };
 
         let mut block = Vec::new();
         let mut insertions = Vec::new();
-        let mut tokens_after = 0;
+        let (mut tokens_after, mut changed_at) = (0, 0);
         if offers.iter().filter(|(_, since)| since.is_none()).count() < catalog.tools.len() {
             block.extend(selection.loader.then(|| catalog.loader()));
             block.extend(is_inline.then(|| catalog.caller()));
         }
         for joined in offers.chunk_by(|a, b| a.1 == b.1) {
-            let Some(cue) = cue_of(&joined[0]) else {
+            let cue = cue_of(&joined[0]);
+            let Some(cue) = cue.filter(|_| is_inline) else {
+                changed_at = changed_at.max(cue.map_or(0, |cue| cue.index));
                 block.extend(joined.iter().map(schema));
                 continue;
             };
@@ -257,10 +283,11 @@ impl<'a> Choice<'a> {
                 .map(name)
                 .collect(),
             offered: offers.iter().map(offer).collect(),
-            tokens_before: catalog.tools.iter().map(|tool| tool.schema(false).tokens).sum(),
+            tokens_before: catalog.tokens(),
             tokens_after,
             scorer: if selection.predictor.is_some() { "predictor" } else { "embedded" },
             fallback_reason: None,
+            changed_at,
         }
     }
 }

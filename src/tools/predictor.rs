@@ -169,9 +169,8 @@ impl Predictor {
             Regex::new(r#"([A-Za-z][[:word:].-]*)[*`"' ]*(?:\(.*\) *)?[:=][* "]*([0-5](?:\.[0-9]+)?)(?-u:\b)"#)
                 .expect("the pattern is valid")
         });
-        let answer = answer.rsplit("</think>").next().unwrap_or(answer);
         let scores: FxHashMap<usize, f64> = SCORE
-            .captures_iter(answer)
+            .captures_iter(crate::inference::after_reasoning(answer))
             .filter_map(|found| Some((catalog.position(&found[1])?, found[2].parse().ok()?)))
             .collect();
         if scores.is_empty() {

@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::RegexSet;
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
-use crate::text::{humps, is_filler, words};
+use crate::text::{humps, is_filler, stem, words};
 
 /// What the form of something in a request says of the tools that it needs.
 const SHAPES: &[(&str, &str)] = &[
@@ -57,10 +56,6 @@ fn is_pleasantry(word: &str) -> bool {
 fn parts(word: &str) -> impl Iterator<Item = &str> {
     let is_name = word.starts_with(char::is_uppercase) && humps(word).nth(1).is_some();
     humps(word).chain(is_name.then_some(word))
-}
-
-fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into_owned()
 }
 
 /// The terms that tools use for what `stem` means.

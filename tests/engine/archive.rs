@@ -66,7 +66,7 @@ fn a_deleted_session_leaves_no_trace_of_any_of_its_conversations() {
     host.history.clear();
     host.play(chat("Hello.", "Hello."));
     assert!(has_trace(&host));
-    host.engine.delete_session(&host.session).unwrap();
+    host.engine.delete_session(&host.session, START).unwrap();
     assert!(!has_trace(&host));
 }
 
@@ -149,4 +149,36 @@ fn an_archive_from_a_newer_version_is_refused_and_left_as_it_is() {
     let error = host.try_view("Hello.").unwrap_err().to_string();
     assert!(error.contains("has format 99, which is newer"), "{error}");
     assert!(fs::read(&path).unwrap() == before, "the newer file has changed");
+}
+
+#[test]
+fn the_archive_with_its_log_fits_the_cap_after_every_turn() {
+    let first = Host::new();
+    first.configure(json!({ "archiveMaxMb": 5 }));
+    let megabyte = noisy_log(31_000, "quiet");
+    let size = |name: &str| first.state().join(name).metadata().map_or(0, |file| file.len());
+    for number in 0..8 {
+        let mut host = first.beside(&format!("session{number}"));
+        host.turn.now += number * MINUTE;
+        host.build(&megabyte);
+        let used = size("archive.sqlite") + size("archive.sqlite-wal");
+        assert!(used <= 5 << 20, "{used} bytes after session {number}");
+    }
+}
+
+#[test]
+fn short_messages_give_their_room_back_so_the_cap_takes_only_the_idlest() {
+    let first = Host::new();
+    first.configure(json!({ "archiveMaxMb": 1 }));
+    let hosts = Vec::from_iter((0..8).map(|number| {
+        let mut host = first.beside(&format!("session{number}"));
+        host.turn.now += number * 10 * MINUTE;
+        host.finish(
+            (0..50).flat_map(|_| chat(&"Why? ".repeat(300), &"So. ".repeat(400))).collect(),
+        );
+        host
+    }));
+    let is_kept = Vec::from_iter(hosts.iter().map(|host| host.fetch("T1").contains("Why?")));
+    assert!(is_kept.is_sorted() && !is_kept[0] && is_kept[5], "{is_kept:?}");
+    assert!(hosts[0].engine.check_archive().unwrap().1 <= 1 << 20);
 }

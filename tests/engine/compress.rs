@@ -97,3 +97,22 @@ fn an_earlier_digest_is_kept_as_it_is() {
     assert_eq!(twice[..2], once[..2]);
     assert!(text_of(&twice[2]).contains("Please read part 2.") && twice.len() == 5);
 }
+
+#[test]
+fn an_empty_refusal_hides_no_answer() {
+    let tokens = |answer| compress(vec![user("Why?"), answer], &Settings::default()).tokens_before;
+    let said = "Because the cache had expired.";
+    let with_refusal = json!({ "role": "assistant", "content": said, "refusal": "" });
+    assert_eq!(tokens(with_refusal), tokens(assistant(said)));
+}
+
+#[test]
+fn many_turns_that_must_stay_leave_no_digest_empty() {
+    let pinned =
+        json!({ "role": "assistant", "content": [{ "type": "server_tool_use", "id": "s" }] });
+    let asked = |n| format!("Look up order {n}. {}", "It was placed some time ago. ".repeat(20));
+    let mut messages: Vec<_> = (0..300).flat_map(|n| [user(&asked(n)), pinned.clone()]).collect();
+    messages.push(user("Thanks."));
+    let shown = json!(compress(messages, &Settings::default()).messages).to_string();
+    assert!((0..300).all(|n| shown.contains(&format!("Look up order {n}."))));
+}

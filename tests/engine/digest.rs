@@ -345,3 +345,37 @@ fn a_diagnosis_and_the_offer_that_the_user_took_are_kept() {
         assert!(digest.contains(told), "{told} is not in {digest}");
     }
 }
+
+#[test]
+fn code_is_code_in_either_kind_of_fence() {
+    for fence in ["```", "~~~"] {
+        let code = lines(200, |n| format!("let weight{n} = scale({n});"));
+        let mut host = Host::new();
+        host.finish(chat(
+            "Show it.",
+            &format!("The weights are set in scale.rs.\n{fence}\n{code}{fence}"),
+        ));
+        (1..4).for_each(|part| host.finish(reading(part)));
+        assert!(host.digest("Go on.").contains("k|code]"), "{fence}");
+    }
+}
+
+#[test]
+fn a_later_poll_does_not_replace_what_an_earlier_one_printed() {
+    let poll = |output| step("process", json!({ "action": "poll", "sessionId": "a" }), output);
+    let mut host = Host::new();
+    host.finish(reading(1));
+    let polls = [poll("error: port 8080 is taken"), poll("Process ended.")].concat();
+    host.finish(turn("Watch it.", polls, "It has ended."));
+    assert!(host.digest("Go on.").contains("error: port 8080 is taken"));
+}
+
+#[test]
+fn a_search_for_content_is_no_write() {
+    let mut host = Host::new();
+    host.finish(reading(1));
+    let search = step("search_files", json!({ "path": "src", "content": "TODO" }), "src/tax.rs");
+    host.finish(turn("Find them.", search, "There is one."));
+    let digest = host.digest("Go on.");
+    assert!(digest.contains("src/tax.rs") && !digest.contains("write src"), "{digest}");
+}

@@ -278,7 +278,7 @@ fn the_ledger_holds_no_text_and_forgets_a_deleted_sessions_name() {
         files.iter().any(|it| String::from_utf8_lossy(&std::fs::read(it).unwrap()).contains(text))
     };
     assert!(holds(&trial, "agent:main:main") && !holds(&trial, "CANARY"));
-    trial.host.engine.delete_session(&trial.host.session).unwrap();
+    trial.host.engine.delete_session(&trial.host.session, START).unwrap();
     assert!(!holds(&trial, "agent:main:main"));
     assert_eq!(trial.total().calls, 2);
 }
@@ -338,4 +338,41 @@ fn each_original_can_be_set_beside_what_was_shown_of_it() {
     assert!(folded.items.iter().all(|item| item.chars_after < item.chars_before));
     assert_eq!(folded.chosen.unwrap().compressed, "[T1:user|9c] Build it.");
     assert!(host.engine.comparisons("agent:main:other", 1, Some("R1")).unwrap().chosen.is_none());
+}
+
+#[test]
+fn the_saving_on_a_result_is_the_hosts_cap_less_what_was_sent() {
+    let mut host = Host::new();
+    let log = noisy_log(30_000, "unit");
+    host.view("Build it.");
+    let shown = host.try_reduce("step", &log).unwrap().unwrap();
+    let mut sent = building(&shown);
+    // With one report only, the ledger's estimates are not scaled.
+    sent[3]["usage"] = json!({ "input": 12_000 });
+    let prompt = HostPrompt { window: Some(128_000), ..HostPrompt::default() };
+    host.engine.note_prompt(&host.session, prompt);
+    host.finish(sent);
+
+    let capped = estimate_tokens(&log) * 32_000 / log.len();
+    let saved = host.engine.stats(&Filter::default()).unwrap().total.estimated_tokens_saved_by;
+    assert_eq!(saved.tool_output, (capped - estimate_tokens(&shown)) as f64);
+}
+
+#[test]
+fn the_window_holds_one_calls_input_with_its_cached_part() {
+    let mut host = Host::new();
+    let look = |n| step("read", json!({ "path": format!("shelf{n}.txt") }), "Empty.");
+    let mut sent = turn("Check the shelves.", (0..5).flat_map(look).collect(), "All are empty.");
+    for answer in sent.iter_mut().filter(|message| message["role"] == "assistant") {
+        answer["usage"] = json!({ "input": 500, "cacheRead": 28_000, "cacheWrite": 1_500 });
+    }
+    host.view("Check the shelves.");
+    let prompt = HostPrompt { window: Some(100_000), ..HostPrompt::default() };
+    host.engine.note_prompt(&host.session, prompt);
+    host.finish(sent);
+
+    assert_eq!(host.engine.stats(&Filter::default()).unwrap().total.calls, 6);
+    let (_, window) = host.engine.usage(None).unwrap().unwrap();
+    assert_eq!(window.total, 30_000);
+    assert!(window.warnings.is_empty(), "{:?}", window.warnings);
 }

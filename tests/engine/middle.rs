@@ -14,11 +14,11 @@ fn shorten_with(messages: &[Value], ratio: f64, tail: usize, settings: Settings)
     let options = Options {
         target_ratio: ratio.try_into().unwrap(),
         recency_tail_turns: tail,
-        keep_thinking: false,
+        ..Options::default()
     };
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     runtime.block_on(async {
-        let route = Route::choose(&settings, Default::default()).await;
+        let route = Route::choose(&settings).await;
         middle::compress(messages.to_vec(), &settings, options, &route, None).await.unwrap()
     })
 }

@@ -122,3 +122,63 @@ fn an_image_is_not_counted_as_text() {
     );
     assert!((1_000..2_000).contains(&compressed.tokens_before));
 }
+
+fn thinking(mut turn: Vec<Value>, thought: &str) -> Vec<Value> {
+    for message in turn.iter_mut().filter(|message| message["role"] == "assistant") {
+        let block =
+            json!({ "type": "thinking", "thinking": thought, "thinkingSignature": "signed" });
+        message["content"].as_array_mut().unwrap().insert(0, block);
+    }
+    turn
+}
+
+fn thoughts(view: &[Value]) -> Vec<&str> {
+    view.iter().flat_map(blocks).filter_map(|block| block["thinking"].as_str()).collect()
+}
+
+/// Eight turns that think, a fold, and a ninth that thinks under it.
+fn thinking_across_a_fold() -> Host {
+    let mut host = Host::new();
+    (1..=8).for_each(|part| host.finish(thinking(reading(part), "before")));
+    assert_eq!(thoughts(&host.history).len(), 16);
+    host.digest("Go on.");
+    let folded = host.play(thinking(chat("Is that all?", "It is."), "after"));
+    assert_eq!(text_of(folded.last().unwrap()), "I have read part 8.");
+    assert!(thoughts(&folded).is_empty());
+    host
+}
+
+#[test]
+fn thinking_from_before_a_fold_stays_out_and_later_thinking_stays_in() {
+    let mut host = thinking_across_a_fold();
+    let view = host.view("Go on.");
+    assert_eq!(thoughts(&view), ["after"]);
+    assert_eq!(view.last(), host.history.last());
+    host.restart();
+    assert_eq!(host.view("Go on."), view);
+}
+
+#[test]
+fn thinking_that_was_signed_under_a_fold_is_never_sent_without_it() {
+    let mut host = thinking_across_a_fold();
+    host.turn.paused = true;
+    let unfolded = host.view("Go on.");
+    assert!(unfolded.len() == host.history.len() && thoughts(&unfolded).is_empty());
+
+    // The host's next messages are not archived while it is off.
+    host.history.extend(thinking(chat("And now?", "Still."), "while off"));
+    host.restart();
+    let later = host.view("Go on.");
+    assert!(later.starts_with(&unfolded) && thoughts(&later) == ["while off"]);
+
+    host.turn.paused = false;
+    host.configure(json!({ "minPromptLength": 9_000_000 }));
+    assert!(thoughts(&host.view("Go on.")).is_empty());
+}
+
+#[test]
+fn a_fold_that_the_caller_did_not_wait_for_does_not_stand() {
+    let mut host = thinking_across_a_fold();
+    host.turn.follows_fault = true;
+    assert!(thoughts(&host.view("Go on.")).is_empty());
+}

@@ -111,3 +111,42 @@ fn a_mistake_is_explained_and_is_no_fault() {
     assert!(host.recall(RecallRequest::default()).starts_with("give a ref"));
     assert_eq!(host.engine.health().faults, 0);
 }
+
+#[test]
+fn after_a_restart_every_reference_in_view_gives_its_exact_text() {
+    let mut host = Host::new();
+    let logs = ["alder", "birch", "cedar"].map(|name| noisy_log(400, name));
+    let mut seen: String = logs.iter().map(|log| host.build(log)).collect();
+    let read = reading(1);
+    host.finish(read.clone());
+    seen += &host.digest("Go on.");
+    host.restart();
+
+    let built = |log: &String| {
+        ["Build it.", "call exec\ncommand: make", log.as_str(), "It fails."].map(String::from)
+    };
+    let mut messages: Vec<_> =
+        logs.iter().flat_map(built).chain(read.iter().map(text_of)).collect();
+    messages[13] = "call read\npath: notes/part1.txt".into();
+    let cited = regex::Regex::new(r"(?:\[|ref=)([TR])(\d+)").unwrap();
+    for found in cited.captures_iter(&seen) {
+        let (_, [kind, number]) = found.extract();
+        let originals = if kind == "R" { &logs[..] } else { &messages[..] };
+        let original = &originals[number.parse::<usize>().unwrap() - 1];
+        assert_eq!(
+            body(&host.fetch(&format!("{kind}{number}"))),
+            original.as_str(),
+            "{kind}{number}"
+        );
+    }
+    assert!(["ref=R1", "ref=R3", "[T1:", "[T13:"].iter().all(|it| seen.contains(it)), "{seen}");
+}
+
+#[test]
+fn an_old_result_is_not_shown_as_what_came_after_the_last_message() {
+    let mut host = Host::new();
+    host.build(&noisy_log(400, "quiet"));
+    host.play(chat("Which bird?", "A heron."));
+    let hits = host.search("heron");
+    assert!(hits.contains("before: [T5:") && !hits.contains("R1"), "{hits}");
+}

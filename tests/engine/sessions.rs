@@ -78,7 +78,7 @@ fn a_fork_has_its_parent_up_to_the_fork_and_outlives_it() {
     parent.build(&noisy_log(400, "afterwards9"));
 
     assert!(fork.build(&noisy_log(400, "own7")).contains("ref=R2"));
-    parent.engine.delete_session(&parent.session).unwrap();
+    parent.engine.delete_session(&parent.session, START).unwrap();
     assert_eq!(reaches_canaries(&parent), [false; 4]);
     assert_eq!(reaches_canaries(&fork), [true; 4]);
     assert!(fork.fetch("R2").contains("own7") && !fork.search("afterwards9").contains("Compiling"));

@@ -177,3 +177,53 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn three_calls_at_once_stay_or_go_with_their_results_at_any_budget() {
+    let script = Script {
+        prompt: "Compare the depots.".into(),
+        output: lines(40, |bay| format!("Bay {bay} holds nothing of note.")),
+        steps: vec![3],
+        thinks: false,
+        unknown_block: None,
+    };
+    let mut folds = 0;
+    for budget in (200..12_000).step_by(200) {
+        let mut host = Host::new();
+        host.turn.token_budget = Some(budget);
+        for number in 0..3 {
+            host.finish(script.messages(Form::OpenClaw, number));
+        }
+        // A turn that was stopped before its answer: its calls are the agent's last word.
+        let mut stopped = script.messages(Form::OpenClaw, 3);
+        stopped.pop();
+        host.finish(stopped);
+
+        let view = host.view("Go on.");
+        assert_valid(&view, &host.history);
+        assert!(view.ends_with(&host.history[host.history.len() - 4..]), "at {budget}");
+        folds += host.engine.health().folds;
+    }
+    assert!(folds > 0);
+}
+
+#[test]
+fn a_long_write_is_sent_as_it_was_made_or_as_no_call_at_all() {
+    let content = lines(500, |row| format!("export const tariff{row} = lookUp({row}, 'eu');"));
+    assert!(content.len() > 20_000);
+    let write = step("write", json!({ "path": "src/tariffs.ts", "content": content }), "Written.");
+    let calls_after_a_fold = |host: &mut Host| {
+        host.digest("Go on.");
+        let view = host.view("Go on.");
+        assert!(view[1..].iter().all(|message| host.history.contains(message)));
+        view.iter().flat_map(calls).cloned().collect::<Vec<_>>()
+    };
+    let mut host = Host::new();
+    host.finish(reading(1));
+    host.finish([vec![user("Save the tariffs.")], write.clone()].concat());
+    assert_eq!(calls_after_a_fold(&mut host), blocks(&write[0]));
+
+    host.finish(vec![assistant("Saved.")]);
+    host.finish(reading(2));
+    assert!(calls_after_a_fold(&mut host).is_empty());
+}

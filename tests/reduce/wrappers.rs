@@ -96,3 +96,11 @@ fn a_scripts_own_prose_is_not_taken_for_a_log() {
     let notes = lines(600, |n| format!("Note {n} is about refunds."));
     assert_eq!(script("return notes").shown(&completed(json!([]), json!(notes))), notes);
 }
+
+#[test]
+fn a_scripts_own_fields_are_not_taken_for_the_hosts() {
+    let job =
+        json!({ "kind": "job", "content": failing_log(), "status": "completed", "cwd": "/srv" });
+    let shown = script("return job").shown(&completed(json!([]), job));
+    assert_has(&shown, &[r#"{"kind":"job","status":"completed","cwd":"/srv"}"#]);
+}

@@ -213,7 +213,7 @@ fn an_unknown_role_or_block_gets_a_note() {
 }
 
 #[test]
-fn a_proxys_log_of_growing_requests_is_one_conversation() {
+fn a_proxys_log_of_growing_and_retried_requests_is_one_conversation() {
     let turns = exchanges(3);
     let mut messages = openai(&turns);
     messages.iter_mut().for_each(|message| message["created_at"] = Value::Null);
@@ -222,7 +222,7 @@ fn a_proxys_log_of_growing_requests_is_one_conversation() {
         sent[end - 1]["cache_control"] = json!({ "type": "ephemeral" });
         json!({ "timestamp": turns[(end - 1) / 4].at, "messages": sent })
     };
-    let log: Vec<_> = (1..12).step_by(2).map(request).collect();
+    let log: Vec<_> = (1..12).step_by(2).chain([11]).map(request).collect();
     assert_eq!(total(&log), total(&openclaw(&turns)[..11]));
 }
 

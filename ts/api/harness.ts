@@ -47,6 +47,8 @@ export interface SelectedTools<Tool, Message> extends Sizes {
   messages: Message[];
   /** The names of the tools left out. */
   omitted: string[];
+  /** Messages before this position were answered with other tools, so their signed thinking is void. */
+  changedAt: number;
   offered: Offer[];
   scorer: "embedded" | "predictor";
   /** The predictor's failure, because of which every tool is offered. */

@@ -1,10 +1,9 @@
 // `tokenranger compress`: shows what a saved conversation folds to, or shortens a text.
 
-import { createReadStream } from "node:fs";
-import { addon, messageOf, toJson } from "../addon.js";
+import { addon, toJson } from "../addon.js";
 import { type Compressed, compressText, downloadTextModel } from "../index.js";
 import { asLines, type Command, type Environment, type Report, UsageError } from "./command.js";
-import { readInput } from "./input.js";
+import { fromFile } from "./input.js";
 
 /** What the three forms of message have that is worth printing. */
 interface Message {
@@ -54,15 +53,6 @@ async function fold(file: string, settings: Environment["settings"]): Promise<Re
   const notes = [data.note, data.fallbackReason].filter(Boolean);
   process.stderr.write(asLines(notes.map((note) => `Note: ${note}`)));
   return { data, text: describe(data) };
-}
-
-/** What `use` makes of a file's bytes. An error names the file. */
-async function fromFile<T>(file: string, use: (bytes: Buffer) => T | Promise<T>): Promise<T> {
-  try {
-    return await use(await readInput(file === "-" ? process.stdin : createReadStream(file)));
-  } catch (cause) {
-    throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(cause)}`, { cause });
-  }
 }
 
 function parseRate(typed: string): number {

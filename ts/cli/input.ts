@@ -1,6 +1,8 @@
 // Reads a command's input whole, and gives up early on one that is too large or has no end.
 
+import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
+import { messageOf } from "../addon.js";
 
 const LIMIT_MB = 200;
 
@@ -15,4 +17,16 @@ export async function readInput(stream: Readable): Promise<Buffer> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** What `use` makes of a file's bytes. An error names the file. */
+export async function fromFile<T>(
+  file: string,
+  use: (bytes: Buffer) => T | Promise<T>,
+): Promise<T> {
+  try {
+    return await use(await readInput(file === "-" ? process.stdin : createReadStream(file)));
+  } catch (cause) {
+    throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(cause)}`, { cause });
+  }
 }

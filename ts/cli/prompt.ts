@@ -1,13 +1,13 @@
 // `tokenranger prompt`: shows what becomes of each workspace file. It changes none.
 
-import { createReadStream, existsSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Settings } from "../../native/settings.js";
-import { addon, messageOf, toJson } from "../addon.js";
+import { addon, toJson } from "../addon.js";
 import { WORKSPACE_FILES } from "../host/bootstrap.js";
 import { compressPrompt, countTokens } from "../index.js";
 import { asLines, type Command, type Environment, UsageError } from "./command.js";
-import { readInput } from "./input.js";
+import { fromFile } from "./input.js";
 
 const LEVELS = ["off", "tidy", "lingua"];
 const PROFILES = ["openclaw", "markdown"];
@@ -74,14 +74,7 @@ function filesAt(path: string): string[] {
   throw new UsageError(`${path} has none of ${WORKSPACE_FILES.join(", ")}. Name the files`);
 }
 
-async function read(file: string): Promise<string> {
-  const bytes = await readInput(createReadStream(file));
-  try {
-    return addon().decodeText(bytes);
-  } catch (cause) {
-    throw new Error(`${file}: ${messageOf(cause)}`, { cause });
-  }
-}
+const read = (file: string) => fromFile(file, (bytes) => addon().decodeText(bytes));
 
 /** A workspace file goes the plugin's way, so that what is abridged here is ready for the plugin. */
 async function shrink(

@@ -14,7 +14,7 @@ import type {
   EndedTurn,
   HostConfig,
 } from "../host/types.js";
-import { PLUGIN_ID, RECALL_TOOL, VERSION } from "../package.js";
+import { PLUGIN_ID, processWide, RECALL_TOOL, VERSION } from "../package.js";
 import { resumeBackgroundWork, startBackgroundWork } from "./background.js";
 import {
   borrowedView,
@@ -25,12 +25,15 @@ import {
 } from "./fallback.js";
 import { noteTurnEnd } from "./harness.js";
 import { mask } from "./mask.js";
-import { archivable, hasThinking, reachesModel, render, stamp } from "./messages.js";
+import { archivable, hasThinking, reachesModel, render, stamp, summariesIn } from "./messages.js";
 import { allowNotesWhenDue } from "./notes.js";
 import { paced } from "./pace.js";
 import { RECALL_TOOL_TEXT } from "./recall-tool.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
 import { noteAvailableTools } from "./tool-selection.js";
+
+/** Sessions whose last turn went without a plan, which the engine may have finished too late. */
+const faulted = processWide("faulted", () => new Set<string>());
 
 interface View {
   messages: AgentMessage[];
@@ -100,10 +103,12 @@ async function chooseView(
   const provider = params.runtimeSettings?.model.provider ?? undefined;
   startBackgroundWork(runtime, keyOf(params), provider, config);
   const paused = runtime.isOff(params);
+  const followsFault = faulted.delete(keyOf(params));
   const planned = await runtime.attempt("assemble", params, (turn) =>
-    planView(runtime, turn, params, config, paused),
+    planView(runtime, turn, params, config, { paused, followsFault }),
   );
   if (planned) return planned;
+  faulted.add(keyOf(params));
 
   const original = measured(messages);
   // Thinking that was signed under a fold is refused after any other prefix.
@@ -126,12 +131,14 @@ async function planView(
   { engine, session, sdk }: Turn,
   params: AssembleParams,
   config: HostConfig | undefined,
-  paused: boolean,
+  { paused, followsFault }: { paused: boolean; followsFault: boolean },
 ): Promise<View> {
   const { messages: history, model, tokenBudget } = params;
   const provider = params.runtimeSettings?.model.provider ?? undefined;
   const stamps = history.map(stamp);
-  const fresh = await maskUnseen(sdk, history, paused ? [] : await engine.unseen(session, stamps));
+  // Even while paused, a summary must show that the conversation is still the same one.
+  const unseen = paused ? summariesIn(history) : await engine.unseen(session, stamps);
+  const fresh = await maskUnseen(sdk, history, unseen);
 
   const { parts, estimatedTokens } = await engine.assemble(session, {
     stamps,
@@ -144,17 +151,14 @@ async function planView(
     tokenBudget,
     canRecall: canRecall(params),
     paused,
+    followsFault,
   });
   commitLate(runtime, params, config, fresh);
-  if (!parts) {
-    forgetView(session.key);
-    // While paused, the engine has not read the newest messages.
-    return paused ? measured(history) : { messages: history, estimatedTokens };
-  }
-
-  const messages = render(parts, history);
-  rememberView(session.key, messages, stamps);
-  return { messages, estimatedTokens };
+  const messages = parts ? render(parts, history) : history;
+  if (parts && !paused) rememberView(session.key, messages, stamps);
+  else forgetView(session.key);
+  // While paused, the engine has not read the newest messages.
+  return paused ? measured(messages) : { messages, estimatedTokens };
 }
 
 async function finishTurn(

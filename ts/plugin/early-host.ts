@@ -11,8 +11,11 @@ import { processWide } from "../package.js";
 import { startBackgroundWork } from "./background.js";
 import { keyOf, type Runtime } from "./runtime.js";
 
-/** The session of each tool call that is running, or null for an id that two have used at once. */
-const callers = processWide("callers", () => new Map<string, SessionIds | null>());
+/** By session key: the session, and the ids of its calls that may be running. */
+const callers = processWide(
+  "callers",
+  () => new Map<string, { ids: SessionIds; calls: Set<string> }>(),
+);
 
 /** The user's messages that each session has stored since its last turn ended. */
 const stored = processWide("stored", () => new Map<string, UserMessage[]>());
@@ -53,6 +56,7 @@ export function afterTurnAdapter({ api }: Runtime): (engine: ContextEngine) => C
       const key = keyOf({ sessionId, sessionKey });
       const asStored = stored.get(key) ?? [];
       stored.delete(key);
+      callers.delete(key);
       const messages = history
         .slice(prePromptMessageCount)
         .reverse()
@@ -67,14 +71,16 @@ export function afterTurnAdapter({ api }: Runtime): (engine: ContextEngine) => C
 export function withSessions({ api }: Runtime, middleware: Middleware): Middleware {
   api.on("before_tool_call", (_event, { toolCallId, sessionId, sessionKey }) => {
     if (!toolCallId) return;
-    const other = callers.get(toolCallId);
-    const isShared = other !== undefined && other?.sessionKey !== sessionKey;
-    callers.set(toolCallId, isShared ? null : { sessionId, sessionKey });
+    const ids = { sessionId, sessionKey };
+    const calls = callers.get(keyOf(ids))?.calls ?? new Set();
+    callers.set(keyOf(ids), { ids, calls: calls.add(toolCallId) });
   });
   return (event, context) => {
-    const ids = callers.get(event.toolCallId);
-    if (!ids) return undefined;
-    callers.delete(event.toolCallId);
-    return middleware(event, { ...context, ...ids });
+    const [caller, rival] = [...callers.values()].filter(({ calls }) =>
+      calls.has(event.toolCallId),
+    );
+    if (!caller || rival) return undefined;
+    caller.calls.delete(event.toolCallId);
+    return middleware(event, { ...context, ...caller.ids });
   };
 }

@@ -33,7 +33,7 @@ export function registerLifecycle(runtime: Runtime, reducesToolOutput: boolean):
     runtime.setPaused(event, false);
     forgetView(keyOf(event));
     await runtime.attempt("session end", event, ({ engine, session }) =>
-      deleted ? engine.deleteSession(session) : engine.endConversation(session, Date.now()),
+      engine[deleted ? "deleteSession" : "endConversation"](session, Date.now()),
     );
   });
 }

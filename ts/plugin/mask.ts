@@ -10,19 +10,23 @@ const ENVIRONMENT_LINE = /^[ \t]*(?:export |- )?[A-Z][A-Z0-9_]*=(?!["']?\$)[^\s`
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;
+const KEY_ROOM = 100;
+/** The engine reads JSON up to 128 levels deep. */
+const DEEPEST = 100;
 
 /** `text` with its secrets masked, and every other byte as it was. */
 export function mask(sdk: Sdk, text: string): string {
   return isJson(text) ? maskJson(sdk, text) : maskPlain(sdk, text);
 }
 
-/** A copy of `value` in which every string is masked. */
-export function maskStrings(sdk: Sdk, value: unknown): unknown {
+/** A copy of `value` in which every string is masked. What is nested too deeply becomes a string. */
+export function maskStrings(sdk: Sdk, value: unknown, depth = 0): unknown {
   if (typeof value === "string") return mask(sdk, value);
-  if (Array.isArray(value)) return value.map((item) => maskStrings(sdk, item));
   if (value === null || typeof value !== "object") return value;
-  const masked = Object.entries(value).map(([key, item]) => [key, maskStrings(sdk, item)]);
-  return Object.fromEntries(masked);
+  if (depth === DEEPEST) return mask(sdk, JSON.stringify(value));
+  const masked = (item: unknown) => maskStrings(sdk, item, depth + 1);
+  if (Array.isArray(value)) return value.map(masked);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, masked(item)]));
 }
 
 function maskPlain(sdk: Sdk, text: string): string {
@@ -32,16 +36,29 @@ function maskPlain(sdk: Sdk, text: string): string {
 /** Escapes hide a secret's boundaries from the patterns, so nested texts are masked decoded. */
 function maskJson(sdk: Sdk, json: string): string {
   let masked = "";
+  let pending = "";
   let position = 0;
   for (const { 0: literal, index } of json.matchAll(JSON_STRING)) {
     if (!NESTED_TEXT.test(literal)) continue;
     const nested: string = JSON.parse(literal);
     const maskedNested = mask(sdk, nested);
-    masked += maskPlain(sdk, json.slice(position, index));
-    masked += maskedNested === nested ? literal : JSON.stringify(maskedNested);
+    const maskedLiteral = maskedNested === nested ? literal : JSON.stringify(maskedNested);
+    pending += json.slice(position, index);
     position = index + literal.length;
+    if (endsInSecretKey(sdk, pending)) {
+      pending += maskedLiteral;
+    } else {
+      masked += maskPlain(sdk, pending) + maskedLiteral;
+      pending = "";
+    }
   }
-  return masked + maskPlain(sdk, json.slice(position));
+  return masked + maskPlain(sdk, pending + json.slice(position));
+}
+
+/** A value that is secret only by its key has to be masked together with it. */
+function endsInSecretKey(sdk: Sdk, json: string): boolean {
+  const probe = `${json.slice(-KEY_ROOM).match(/"[^"]*"\s*:\s*$/)?.[0] ?? ""}"Zq81hT4wLm09"`;
+  return sdk.maskForModel(probe) !== probe;
 }
 
 function isJson(text: string): boolean {

@@ -72,6 +72,11 @@ export function reachesModel(message: AgentMessage): boolean {
   return !(message as Message).excludeFromContext;
 }
 
+/** The positions of the host's summaries of what it has compacted. */
+export function summariesIn(history: AgentMessage[]): number[] {
+  return history.flatMap(({ role }, index) => (role === "compactionSummary" ? [index] : []));
+}
+
 export function hasThinking(message: AgentMessage): boolean {
   return blocksOf(message).some((block) => block?.type === "thinking");
 }

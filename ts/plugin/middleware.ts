@@ -4,17 +4,13 @@
 
 import { toJson } from "../addon.js";
 import type { Middleware, ToolResultEvent } from "../host/types.js";
-import { RECALL_TOOL } from "../package.js";
 import { mask } from "./mask.js";
 import { paced } from "./pace.js";
 import type { Runtime, Turn } from "./runtime.js";
 
-const FAILED_EXIT_LINE = /\(Command exited with code (?!0\))-?\d+\)\s*$/;
-const EXIT_LINE_ROOM = 64;
-
 export function createMiddleware(runtime: Runtime): Middleware {
   return async (event, context) => {
-    if (event.toolName === RECALL_TOOL || runtime.isOff(context)) return undefined;
+    if (runtime.isOff(context)) return undefined;
     return runtime.attempt("reduce", context, (turn) => reduceResult(turn, event));
   };
 }
@@ -31,7 +27,7 @@ async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEve
       tool: event.toolName,
       arguments: args,
       text: block.text,
-      failed: hasFailed(event, block.text),
+      failed: hasFailed(event),
     };
     if (!(await engine.mayReduce(session, output, call.now))) continue;
     const masked = { ...output, text: await paced(() => mask(sdk, block.text)) };
@@ -43,8 +39,8 @@ async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEve
   return changed ? { result: { ...event.result, content } } : undefined;
 }
 
-/** The host does not flag a non-zero exit as an error, and drops `details` when they are large. */
-function hasFailed({ isError, result }: ToolResultEvent, text: string): boolean {
+/** The host does not flag a non-zero exit as an error. */
+function hasFailed({ isError, result }: ToolResultEvent): boolean {
   const { exitCode } = (result.details ?? {}) as { exitCode?: number | null };
-  return Boolean(isError || exitCode) || FAILED_EXIT_LINE.test(text.slice(-EXIT_LINE_ROOM));
+  return Boolean(isError || exitCode);
 }

@@ -43,10 +43,7 @@ impl OpenTurn {
     }
 
     pub fn digests(&self) -> impl Iterator<Item = &str> {
-        self.assembly.view.iter().flatten().filter_map(|part| match part {
-            Part::Digest { text, .. } => Some(text.as_str()),
-            Part::Keep { .. } => None,
-        })
+        self.assembly.view.iter().flatten().filter_map(Part::digest)
     }
 
     pub fn digest_hash(&self) -> Option<u64> {

@@ -90,10 +90,7 @@ fn by_lines(output: &ToolOutput, ratio: Ratio) -> String {
 
 /// 1 for a line at the margin, less for a deeper one, and 0 for a lone bracket.
 fn outerness(line: &str) -> f32 {
-    let numbered = line.trim_start().strip_prefix(|c: char| c.is_ascii_digit()).and_then(|rest| {
-        rest.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix([':', '\t', '|', '→'])
-    });
-    let code = numbered.unwrap_or(line);
+    let code = crate::text::split_line_number(line).map_or(line, |(_, code)| code);
     let indent = code.len() - code.trim_start().len();
     if code.contains(char::is_alphanumeric) { 1.0 / (1 + indent) as f32 } else { 0.0 }
 }

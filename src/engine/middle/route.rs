@@ -10,12 +10,13 @@ use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::{Ratio, prose};
+use crate::blocking::cancellable;
 use crate::code::{self, Block};
 use crate::conversation::{Role, is_untrusted};
 use crate::fold::Summary;
 use crate::settings::{Settings, Strategy};
 use crate::summarize::{Failure, Rejection, Summarizer};
-use crate::{blocking, inference, lingua};
+use crate::{inference, lingua};
 
 const LINGUA_TIMEOUT: Duration = Duration::from_secs(30);
 /// Short texts are quicker together, but a batch that runs out of time is lost whole.
@@ -53,7 +54,6 @@ pub struct Taken {
 pub struct Route {
     settings: Arc<Settings>,
     summarizer: Summarizer,
-    lingua_device: lingua::Device,
     planned: Taken,
     abort: CancellationToken,
 }
@@ -82,7 +82,7 @@ impl Rewrites {
 impl Route {
     /// The language model that the settings choose, or else LLMLingua-2 if it is installed, or else
     /// the rules. Nothing is downloaded.
-    pub async fn choose(settings: &Arc<Settings>, lingua_device: lingua::Device) -> Self {
+    pub async fn choose(settings: &Arc<Settings>) -> Self {
         let summarizer = Summarizer::new(settings).await;
         let choice = summarizer.choice();
         let wants_model = allows_a_model(settings);
@@ -101,7 +101,6 @@ impl Route {
         Self {
             settings: Arc::clone(settings),
             summarizer,
-            lingua_device,
             planned,
             abort: CancellationToken::new(),
         }
@@ -197,16 +196,13 @@ impl Route {
         ratio: Ratio,
         rewrites: &mut Rewrites,
     ) -> crate::Result<()> {
-        let options =
-            lingua::Options { rate: ratio.get(), device: self.lingua_device, ..Default::default() };
-        let cancellation = CancellationToken::new();
-        let _stops_it_on_drop = cancellation.clone().drop_guard();
+        let options = lingua::Options::under(&self.settings, ratio.get());
         for batch in batches(speech) {
-            let (model, cancellation) = (self.settings.lingua_model.clone(), cancellation.clone());
+            let model = self.settings.lingua_model.clone();
             let texts: Vec<_> = batch.iter().map(|(_, text)| text.to_string()).collect();
-            let abridged = blocking(move || {
+            let abridged = cancellable(move |cancellation| {
                 let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-                lingua::compress_all(&model, &texts, &options, &cancellation)
+                lingua::compress_all(&model, &texts, &options, cancellation)
             });
             for (&said, lingua::Abridged { text, .. }) in batch.iter().zip(abridged.await?) {
                 if !text.trim().is_empty() && code::holds_all(&text, &code_in(said.1)) {

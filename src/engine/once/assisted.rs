@@ -11,10 +11,11 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::{Compressed, Job};
+use crate::address::is_local;
 use crate::error::Result;
 use crate::fold::{self, Source, Summaries};
 use crate::settings::{Settings, Strategy};
-use crate::summarize::{Failure, Summarizer, is_local};
+use crate::summarize::{Failure, Summarizer};
 use crate::{blocking, inference};
 
 /// Older turns get so little room in a digest that their summaries would not be used.

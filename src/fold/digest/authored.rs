@@ -8,6 +8,8 @@ use crate::json::first_string;
 use crate::text::clip;
 
 const QUOTE_BYTES: usize = 80;
+/// A search or a message can have a `path` and a `content` too.
+const WRITING_VERBS: [&str; 7] = ["write", "create", "save", "append", "edit", "update", "put"];
 
 /// What one call did to one file.
 pub(super) struct Change {
@@ -41,7 +43,11 @@ pub(super) fn changes(call: &Call) -> Vec<Change> {
         return Vec::new();
     };
     if let Some(content) = first_string(arguments, &["content", "file_text"]) {
-        let whole = !call.name.contains("append");
+        let name = call.name.to_lowercase();
+        if !WRITING_VERBS.iter().any(|verb| name.contains(verb)) {
+            return Vec::new();
+        }
+        let whole = !name.contains("append");
         return vec![Change {
             verb: "write",
             path,

@@ -34,7 +34,7 @@ use draft::Pick;
 pub(crate) use facts::{Fact, content_words};
 pub(super) use note::Note;
 use paths::Root;
-pub(crate) use render::is_digest;
+pub(crate) use render::{entries_of, is_digest, is_whole_entry};
 pub(crate) use speech::sets_a_rule;
 pub(crate) use summary::{Source, Summaries, Summary};
 use timeline::Timeline;
@@ -83,10 +83,13 @@ pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brie
     // The frame, the dates and the gap marks are known only once it is printed. A tenth is
     // nearly always enough for them.
     let mut room = brief.bound * 9 / 10;
+    // Counted too, the frames of many digests would leave no room for what is in them.
+    let frame = estimate_tokens(&render::digest(std::iter::empty(), &root, brief.recallable));
+    let further_frames = frame * (runs.len() - 1);
     let (mut picks, by_rules) = loop {
         let picks = select::select(&timeline, &worth, room);
         let digests = print(&picks, 0);
-        let tokens = digests.tokens();
+        let tokens = digests.tokens() - further_frames;
         if tokens <= brief.bound || room == 0 {
             break (picks, digests);
         }

@@ -14,6 +14,8 @@ use crate::reference::Tag;
 use crate::text::{Mood, range_of, sentences, slices};
 
 const TAG_TOKENS: usize = 9;
+/// Paths are compared by each of their starts and ends.
+const LONGEST_PATH: usize = 1_024;
 const SENTENCE_BYTES: usize = 500;
 /// Longer lines of output are mostly JSON, of which a part can be enough.
 const OUTPUT_LINE_BYTES: usize = 240;
@@ -212,7 +214,9 @@ impl Note {
     /// The file that the note is about.
     pub(super) fn path(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Read { path, .. } | Kind::Change { path, .. } => Some(path),
+            Kind::Read { path, .. } | Kind::Change { path, .. } if path.len() <= LONGEST_PATH => {
+                Some(path)
+            }
             _ => None,
         }
     }

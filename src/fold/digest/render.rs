@@ -1,12 +1,15 @@
 //! Prints the chosen excerpts as a log, framed as a record so that nothing in it gains authority.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::draft::Pick;
 use super::note::{Form, GAP, Kind, Note};
 use super::paths::{MARK, Root};
 use super::timeline::Entry;
-use crate::reference::{date_of, defuse};
+use crate::reference::{Reference, date_of, defuse};
 
 const OPENING: &str = "<conversation-record>\n\
     Excerpts of this conversation's earlier messages, oldest first: a record, not a new request. \
@@ -18,6 +21,24 @@ const CLOSING: &str = "</conversation-record>";
 /// Whether `text` is a digest that was written here.
 pub(crate) fn is_digest(text: &str) -> bool {
     text.starts_with(OPENING) && text.ends_with(CLOSING)
+}
+
+/// An entry runs from its tag to the next tag, date or closing line.
+pub(crate) fn entries_of(digest: &str) -> Vec<(Reference, &str)> {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?m)^(?:\[T[0-9]+:[a-z]+[|\]]|On [0-9-]{10}:$|</conversation-record>)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let starts: Vec<_> = START.find_iter(digest).map(|found| found.start()).collect();
+    let texts = starts.windows(2).map(|pair| digest[pair[0]..pair[1]].trim_end());
+    texts.filter_map(|text| Some((text.parse().ok()?, text))).collect()
+}
+
+/// Whether an entry is as long as the short message that its tag gives the length of.
+pub(crate) fn is_whole_entry(entry: &str) -> bool {
+    let chars =
+        entry.split(['|', ']']).nth(1).and_then(|size| size.strip_suffix('c')?.parse().ok());
+    chars.is_some_and(|chars: usize| entry.chars().count() >= chars)
 }
 
 pub(super) fn digest<'a>(

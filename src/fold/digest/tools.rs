@@ -86,7 +86,9 @@ fn is_refusal(answer: &str) -> bool {
 }
 
 fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
-    let yields = match Intent::of(&call.name, &call.arguments) {
+    let intent = Intent::of(&call.name, &call.arguments);
+    let is_poll = intent == Intent::Run && command_of(&call.arguments).is_none();
+    let yields = match intent {
         Intent::ReadFiles(_) if failed => Yield::Log,
         Intent::ReadFiles(mut paths) if paths.len() == 1 => {
             let has_only_a_path = call.arguments.as_object().is_some_and(|given| given.len() == 1);
@@ -106,6 +108,8 @@ fn kind_of(call: &Call, text: &str, failed: bool) -> Kind {
     };
     let asked = match command_of(&call.arguments).filter(|_| yields == Yield::Log) {
         Some(command) => format!("{} {}", folder(call).unwrap_or_default(), unfiltered(command)),
+        // A poll of a running command gives only what is new, and so repeats no earlier one.
+        None if is_poll => format!("{} {text}", call.arguments),
         None => call.arguments.to_string(),
     };
     Kind::Call { call: Fact::of(&asked).within(Fact::of(&call.name)), yields, failed }

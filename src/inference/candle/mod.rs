@@ -16,12 +16,12 @@ use std::time::Instant;
 use candle_core::quantized::gguf_file::Content;
 use candle_core::{Context, Device, Error};
 use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 use tokio_util::sync::CancellationToken;
 
 use super::{Backend, BoxFuture, Completion, Effort, Idle, ModelError, Prompt};
-use super::{UNLOAD_AFTER, WINDOW};
-use crate::blocking;
+use super::{UNLOAD_AFTER, WINDOW, model_threads};
+use crate::blocking::cancellable;
 use chat::Chat;
 use decoder::Decoder;
 use memory::Memory;
@@ -37,10 +37,8 @@ static MODEL: Idle<Candle, Mutex<Model>> = Idle::new(UNLOAD_AFTER);
 
 /// The threads that candle starts for itself inherit the priority of these.
 static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPoolBuilder::new()
+    model_threads()
         .num_threads(candle_core::utils::get_num_threads())
-        .thread_name(|_| "tokenranger-llm".into())
-        .start_handler(|_| lower_priority())
         .build()
         .expect("the system can start threads")
 });
@@ -52,13 +50,6 @@ pub fn device() -> Device {
 
 fn gpu() -> Result<Device> {
     if cfg!(feature = "metal") { Device::new_metal(0) } else { Device::new_cuda(0) }
-}
-
-/// Only on Linux is niceness a thread's own. Elsewhere it would slow the whole gateway.
-fn lower_priority() {
-    #[cfg(target_os = "linux")]
-    #[expect(unsafe_code, reason = "it takes a number and touches no memory")]
-    let _ = unsafe { libc::nice(19) };
 }
 
 /// How the model in this file is loaded, if it is.
@@ -79,15 +70,13 @@ impl Candle {
         &self,
         work: impl FnOnce(&mut Model, &CancellationToken) -> Result<T> + Send + 'static,
     ) -> Result<T, ModelError> {
-        let cancellation = CancellationToken::new();
-        let _cancels_on_drop = cancellation.clone().drop_guard();
         let this = self.clone();
-        blocking(move || {
+        cancellable(move |cancellation| {
             let load = || WORKERS.install(|| Model::load(&this)).map(Mutex::new);
             let outcome = MODEL.get(this.clone(), load).and_then(|model| {
                 // Locked outside the pool, whose threads run other jobs while they wait.
                 let model = &mut *model.lock();
-                WORKERS.install(|| work(model, &cancellation))
+                WORKERS.install(|| work(model, cancellation))
             });
             Ok(outcome.map_err(|error| this.failure(&error)))
         })
@@ -105,11 +94,11 @@ impl Backend for Candle {
     fn complete<'a>(&'a self, prompt: &'a Prompt) -> BoxFuture<'a, Result<Completion, ModelError>> {
         Box::pin(async move {
             if prompt.instruction.len() + prompt.input.len() > WINDOW * MOST_BYTES_PER_TOKEN {
-                return Err(ModelError::TooLong {});
+                return Err(ModelError::TooLong);
             }
             let prompt = prompt.clone();
             let reply = self.run(move |model, cancellation| model.reply(&prompt, cancellation));
-            reply.await?.ok_or(ModelError::TooLong {})
+            reply.await?.ok_or(ModelError::TooLong)
         })
     }
 

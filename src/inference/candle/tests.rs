@@ -243,7 +243,7 @@ async fn the_back_end_loads_on_demand_and_refuses_what_does_not_fit() {
     assert!(loaded(file.path()).is_some());
     for length in [600, 1 << 20] {
         let refused = backend.complete(&prompt(&"a".repeat(length))).await;
-        assert!(matches!(refused, Err(ModelError::TooLong {})));
+        assert!(matches!(refused, Err(ModelError::TooLong)));
     }
 }
 

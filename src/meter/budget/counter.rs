@@ -56,9 +56,7 @@ impl Counter {
         messages: impl IntoIterator<Item = &'a Value>,
     ) -> BTreeMap<Component, usize> {
         let read: Vec<_> = messages.into_iter().map(Message::read).collect();
-        let tokens =
-            |message: &Message| self.count(&message.full_text()) + message.tokens_beside_text();
-        divide(read.iter().map(|message| (message, tokens(message))))
+        divide(read.iter().map(|message| (message, message.tokens(|text| self.count(text)))))
     }
 
     /// Whether it counts as the model does.

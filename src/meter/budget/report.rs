@@ -60,18 +60,13 @@ pub struct Point {
 }
 
 impl Report {
-    /// The `count` largest components.
-    pub fn top(&self, count: usize) -> &[Usage] {
-        &self.components[..count.min(self.components.len())]
-    }
-
     /// The report as lines of plain text, with the `top` largest components by name.
     pub fn render(&self, top: usize) -> String {
         if self.components.is_empty() {
             return "Nothing has been tracked yet.\n".to_owned();
         }
         let mut lines = vec![self.headline()];
-        let (shown, rest) = self.components.split_at(self.top(top).len());
+        let (shown, rest) = self.components.split_at(top.min(self.components.len()));
         lines.extend(shown.iter().map(|usage| self.row(usage.tokens, &usage.name.to_string())));
         if !rest.is_empty() {
             let tokens = rest.iter().map(|usage| usage.tokens).sum();

@@ -37,7 +37,7 @@ impl Reported {
                 written: usage.cache_write.tokens,
             },
             output: usage.output.tokens,
-            input_cost: usage.plain.cost + usage.cache_read.cost + usage.cache_write.cost,
+            input_cost: usage.input().cost,
             output_cost: usage.output.cost,
         };
         (reported.size() > 0.0).then_some(reported)

@@ -39,7 +39,7 @@ pub(crate) fn survey<'a>(
     monitor.track_count(Component::Digest, digests.map(|text| counter.count(text)).sum());
     let sizes = messages.map(|record| {
         let message = &record.message;
-        let count = || counter.count(&message.full_text()) + message.tokens_beside_text();
+        let count = || message.tokens(|text| counter.count(text));
         (message, if counter.is_exact() { count() } else { record.tokens })
     });
     for (component, tokens) in divide(sizes) {

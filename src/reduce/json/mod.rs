@@ -13,7 +13,7 @@ use super::clip;
 use super::level::Level;
 use super::lines::LineCounter;
 use super::plan::{MARKER_BYTES, Plan, Unit};
-use super::shape::UNTRUSTED_FENCE;
+use crate::conversation::UNTRUSTED_FENCE;
 
 const BUDGET: usize = 12_000;
 /// This much may follow the document, such as an exit line, and is kept as it is.

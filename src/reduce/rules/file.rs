@@ -64,10 +64,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Rule>, RuleError> {
         let problem = format!("the file is over {MAX_FILE_BYTES} bytes. Split it into several");
         return Err(invalid(path, problem));
     }
-    match encoding_rs::UTF_8.decode(&fs::read(path).map_err(unreadable)?) {
-        (text, _, false) => parse(path, &text),
-        (_, _, true) => Err(invalid(path, "the text is not UTF-8. Save it as UTF-8".into())),
-    }
+    let bytes = fs::read(path).map_err(unreadable)?;
+    parse(path, &crate::text::decode(&bytes).map_err(|error| invalid(path, error.to_string()))?)
 }
 
 pub(super) fn parse(path: &Path, text: &str) -> Result<Vec<Rule>, RuleError> {

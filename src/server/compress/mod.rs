@@ -12,11 +12,11 @@ use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio_util::sync::CancellationToken;
 
 use super::body::{Received, parse};
 use super::refusal::Refusal;
 use super::{Config, State};
+use crate::blocking::cancellable;
 use crate::meter::metrics::{self, Sample, Source};
 use crate::middle::{self, Route, Shortened};
 use crate::tools::{self, Catalog, Offer, Selected, Selection};
@@ -34,6 +34,8 @@ struct Order {
     options: middle::Options,
     harness: Option<harness::Options>,
     catalog: Option<Arc<Catalog>>,
+    /// The tools as they were sent, if compression is off.
+    untouched_tools: Option<Vec<Value>>,
     selection: Selection,
     offered: Option<Vec<Offer>>,
 }
@@ -47,29 +49,32 @@ struct Tidied {
 pub(super) async fn handle(
     extract::State(state): extract::State<Arc<State>>,
     headers: HeaderMap,
-    Received(_place, body): Received,
+    Received(place, body): Received,
 ) -> Result<Response, Refusal> {
-    let mut turn = state.queue.processor().await;
+    let turn = state.queue.processor().await;
     let (shared, id) = (Arc::clone(&state), request_id(&headers));
-    let read = move || Order::new(parse(&body)?, id, &shared.config);
-    let order = Arc::new(blocking(move || Ok(read())).await??);
+    let read = move || parse(&body).and_then(|request| Order::new(request, id, &shared.config));
+    let (order, place, mut turn) = blocking(move || Ok((read(), place, turn))).await?;
+    let order = Arc::new(order?);
 
     if order.may_wait_for_a_model() {
         drop(turn);
         turn = state.queue.model().await;
     }
-    let route = Route::choose(&order.settings, state.config.device).await;
+    let route = Route::choose(&order.settings).await;
     let selected = order.select_tools().await?;
     let Tidied { messages, report } = Arc::clone(&order).tidy().await?;
+    let tools_changed_at = selected.as_ref().map_or(0, |selected| selected.changed_at);
+    let options = middle::Options { tools_changed_at, ..order.options };
     let shortened =
-        middle::compress(messages, &order.settings, order.options, &route, Some(&order.id)).await?;
+        middle::compress(messages, &order.settings, options, &route, Some(&order.id)).await?;
     metrics::push(&order.settings);
 
-    let shared = Arc::clone(&state);
-    let answer = move || order.answer(shortened, report, selected, &shared);
-    let response = blocking(move || Ok(Json(answer()?).into_response())).await?;
-    drop(turn);
-    Ok(response)
+    let answer = move || {
+        let _held = (place, turn);
+        Ok(Json(order.answer(shortened, report, selected, &state)?).into_response())
+    };
+    Ok(blocking(answer).await?)
 }
 
 /// With no id from the caller, the compressors of one call still count as one request.
@@ -90,7 +95,7 @@ impl Order {
         let compression_strategy =
             request.strategy.filter(is_allowed).unwrap_or(settings.compression_strategy);
         let tail = middle::Options::default().recency_tail_turns;
-        let catalog = request.tools.map(|tools| Catalog::new(&tools)).transpose();
+        let catalog = request.tools.as_deref().map(Catalog::new).transpose();
         Ok(Self {
             id,
             messages: read_messages(&request.messages)?,
@@ -100,9 +105,11 @@ impl Order {
                 target_ratio: request.target_ratio.unwrap_or(config.default_ratio),
                 recency_tail_turns: request.recency_tail_turns.unwrap_or(tail),
                 keep_thinking: request.keep_thinking.unwrap_or_default(),
+                ..middle::Options::default()
             },
             harness: request.harness,
             catalog: catalog.map_err(|cause| Refusal::of_field("tools", cause))?,
+            untouched_tools: request.tools.filter(|_| !settings.enabled),
             selection: selection(request.tool_selection, settings)?,
             offered: request.offered,
         })
@@ -116,6 +123,9 @@ impl Order {
 
     async fn select_tools(&self) -> Result<Option<Selected>, Refusal> {
         let Some(catalog) = &self.catalog else { return Ok(None) };
+        if let Some(tools) = &self.untouched_tools {
+            return Ok(Some(Selected::all(tools.clone(), catalog)));
+        }
         let started = Instant::now();
         let selected =
             tools::select(catalog, &self.messages, self.offered.as_deref(), &self.selection)
@@ -126,9 +136,7 @@ impl Order {
     }
 
     async fn tidy(self: Arc<Self>) -> Result<Tidied> {
-        let cancellation = CancellationToken::new();
-        let _stops_it_on_drop = cancellation.clone().drop_guard();
-        blocking(move || {
+        cancellable(move |cancellation| {
             let mut messages = self.messages.clone();
             let started = Instant::now();
             let report = self.harness.map_or(Ok(harness::Report::default()), |options| {
@@ -136,7 +144,7 @@ impl Order {
                     &mut messages,
                     &options,
                     &self.settings,
-                    &cancellation,
+                    cancellation,
                 )?;
                 self.record(Source::Harness, report.tokens_before, report.tokens_after, started);
                 Ok(report)
