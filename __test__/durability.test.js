@@ -112,7 +112,16 @@ test("gateways, the command line and the sidecar can use one folder at once", as
   await write(dir, "early", 1);
   for (let n = 0; n < 5; n++) {
     assert.match((await cli("recall", "R1", "--session", "early")).stdout, /early::turn_1 /);
-    assert.equal((await sidecar.post("/reduce", { text: testLog(300) })).json.strategy, "log");
+    assert.equal(
+      (
+        await sidecar.post("/reduce", {
+          text: testLog(300),
+          failed: true,
+          arguments: { command: "make" },
+        })
+      ).json.strategy,
+      "log",
+    );
   }
   const facts = (await writing).flat();
   assert.deepEqual(

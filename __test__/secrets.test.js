@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { getPrometheusMetrics } from "tokenranger";
+import { loadSdk } from "../dist/host/sdk.js";
+import { mask } from "../dist/plugin/mask.js";
 import { advice, goodSummary } from "./support/advice.js";
 import { MockOllama } from "./support/mock-ollama.js";
 import { filesHolding, temporaryDir } from "./support/package.js";
@@ -69,5 +71,25 @@ test("a value that is secret by its key is masked, whatever it starts with", asy
     const json = JSON.stringify({ rows, client_secret: `${start}Xk9pq2wLm4Zr7tB1vN6cY3` }, null, 2);
     assert.match(await session.exec("vault list", json), /ref=R/);
     assert.deepEqual(filesHolding(stateDir, "Xk9pq2wLm4Zr7tB1vN6cY3"), [], start);
+  }
+});
+
+test("a keyed value is masked in any config's syntax, and code that only names one is not", async () => {
+  const sdk = await loadSdk();
+  for (const line of [
+    "  password: Xk9pq2wLm4",
+    "db_password = 'Xk9pq2wLm4'\r",
+    '{"DB_PASSWORD":"Xk9pq2wLm4","user":"ann"}',
+    '"refresh_token": "Xk9pq2wLm4",',
+  ]) {
+    assert.doesNotMatch(mask(sdk, line), /pq2wLm4/);
+  }
+  for (const line of [
+    "const token = sha256(input);",
+    "password: options.password,",
+    '{"password": "string", "nextPageToken": "CiAKGjBpNDd2"}',
+    "secret: Optional[base64str] = None",
+  ]) {
+    assert.equal(mask(sdk, line), line);
   }
 });

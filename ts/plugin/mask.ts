@@ -7,6 +7,16 @@ import type { Sdk } from "../host/sdk.js";
 
 /** `NAME=value`, as from `env` or in a YAML list. A value that is computed is no secret. */
 const ENVIRONMENT_LINE = /^[ \t]*(?:export |- )?[A-Z][A-Z0-9_]*=(?!["']?\$)[^\s`(]*[^\s`(,]$/gm;
+const SECRET_KEY =
+  /passw(?:or)?d|secret|(?:api|access|private|secret)[_-]?key|(?:\b|(?:access|refresh|auth|api)[_-]?)token/;
+/** Quoted, or last on its line. It has a letter and a digit, as few words and variables do. */
+const SECRET_VALUE =
+  /(?=[^\s"']{0,200}\d)(?=[^\s"']{0,200}[a-z])(?:[^\s"'`\\(),;$<…]|\\\S){8,4000}(?=["']|$)/;
+/** As in JSON, YAML or a config file. OpenClaw shows these to the model, but keeps them out of logs. */
+const KEYED_SECRET = new RegExp(
+  `((?:${SECRET_KEY.source})["']?[ \\t]*[:=][ \\t]*["']?)${SECRET_VALUE.source}`,
+  "gim",
+);
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;
@@ -30,7 +40,10 @@ export function maskStrings(sdk: Sdk, value: unknown, depth = 0): unknown {
 }
 
 function maskPlain(sdk: Sdk, text: string): string {
-  return sdk.maskForModel(text).replace(ENVIRONMENT_LINE, (line) => sdk.maskForLogs(line));
+  return sdk
+    .maskForModel(text)
+    .replace(ENVIRONMENT_LINE, (line) => sdk.maskForLogs(line))
+    .replace(KEYED_SECRET, "$1***");
 }
 
 /** Escapes hide a secret's boundaries from the patterns, so nested texts are masked decoded. */
@@ -58,7 +71,7 @@ function maskJson(sdk: Sdk, json: string): string {
 /** A value that is secret only by its key has to be masked together with it. */
 function endsInSecretKey(sdk: Sdk, json: string): boolean {
   const probe = `${json.slice(-KEY_ROOM).match(/"[^"]*"\s*:\s*$/)?.[0] ?? ""}"Zq81hT4wLm09"`;
-  return sdk.maskForModel(probe) !== probe;
+  return maskPlain(sdk, probe) !== probe;
 }
 
 function isJson(text: string): boolean {
