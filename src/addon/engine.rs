@@ -4,19 +4,25 @@ use std::sync::Arc;
 
 use napi::bindgen_prelude::within_runtime_if_available;
 use napi_derive::napi;
+use tokio::sync::Semaphore;
 
 use super::off_the_loop;
 use super::values::{
     ArchiveInfo, Assembly, Call, CommittedTurn, Conversation, Health, RecallRequest, Session,
     ToolOutput, Turn,
 };
-use crate::{Background, Fault, Settings};
+use crate::{Background, Fault, Settings, hardware};
+
+/// So that one slow call never holds up the others.
+const LEAST_AT_ONCE: usize = 2;
 
 /// Compresses the conversations of one host. Times are milliseconds since the Unix epoch.
 #[napi]
 pub struct Engine {
     pub(super) inner: Arc<crate::Engine>,
     background: Background,
+    /// With a thread for each of many sessions, the event loop would wait for a core.
+    turns: Semaphore,
 }
 
 #[napi]
@@ -25,7 +31,8 @@ impl Engine {
     #[napi(constructor, catch_unwind)]
     pub fn new(dir: String, settings_json: String) -> napi::Result<Self> {
         let inner = Arc::new(crate::Engine::new(dir.into(), Settings::from_json(&settings_json)?));
-        Ok(Self { background: Background::new(Arc::clone(&inner)), inner })
+        let turns = Semaphore::new(hardware::cores().max(LEAST_AT_ONCE));
+        Ok(Self { background: Background::new(Arc::clone(&inner)), inner, turns })
     }
 
     /// Uses these settings from the next call on.
@@ -161,6 +168,7 @@ impl Engine {
         &self,
         work: impl FnOnce(&crate::Engine) -> crate::Result<T> + Send + 'static,
     ) -> napi::Result<T> {
+        let _turn = self.turns.acquire().await;
         let engine = Arc::clone(&self.inner);
         off_the_loop(move || work(&engine)).await
     }

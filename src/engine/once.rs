@@ -6,6 +6,7 @@ mod output;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -66,9 +67,10 @@ struct Job {
 
 impl Job {
     fn new(messages: Vec<Value>, settings: Settings) -> Self {
+        let numbered = messages.par_iter().enumerate();
         let history: Vec<_> =
-            (1..).zip(&messages).map(|(n, json)| Arc::new(Record::new(n, read(json)))).collect();
-        let tokens = history.iter().map(|record| exact_tokens(&record.message)).sum();
+            numbered.map(|(at, json)| Arc::new(Record::new(at as u32 + 1, read(json)))).collect();
+        let tokens = history.par_iter().map(|record| exact_tokens(&record.message)).sum();
         Self { messages, history, tokens, settings }
     }
 

@@ -208,7 +208,7 @@ fn intent_of_tool(tool: &str, arguments: &Value) -> Intent {
         "grep" | "rg" | "ripgrep" | "grep_search" | "search_file_content" => Intent::Search,
         "glob" | "find" | "ls" | "list_dir" | "list_directory" | "list_files" => Intent::List,
         "git_diff" => Intent::Diff,
-        "process" | "write_stdin" | "bashoutput" => Intent::Run,
+        "exec" | "process" | "write_stdin" | "bashoutput" => Intent::Run,
         _ => Intent::Other,
     }
 }

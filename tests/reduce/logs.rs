@@ -200,3 +200,9 @@ fn what_a_program_prints_after_its_build_is_data() {
     let rows = lines(300, |n| format!("{n},customer{n},{n}.50"));
     assert!(exec("cargo run").reduce(&format!("   Compiling shop v0.1.0\n{rows}")).is_err());
 }
+
+#[test]
+fn a_commands_output_is_a_log_even_if_the_command_is_not_given() {
+    let reduced = tool("exec", json!({})).reduce(&steps(400)).unwrap();
+    assert_eq!(reduced.strategy, "log");
+}

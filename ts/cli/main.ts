@@ -6,39 +6,31 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../addon.js";
 import { VERSION } from "../package.js";
 import { type Arguments, asLines, type Command, type Environment, UsageError } from "./command.js";
-import { compress } from "./compress.js";
-import { setup, status, uninstall } from "./installation.js";
-import { prompt } from "./prompt.js";
-import { recall } from "./recall.js";
-import { checkRules, reduce } from "./reduce.js";
-import { replay } from "./replay/index.js";
-import { serve } from "./serve.js";
-import { stats } from "./stats.js";
-import { usage } from "./usage.js";
 
-const COMMANDS = new Map<string, Command>([
-  ["setup", setup],
-  ["status", status],
-  ["uninstall", uninstall],
-  ["compress", compress],
-  ["reduce", reduce],
-  ["recall", recall],
-  ["replay", replay],
-  ["stats", stats],
-  ["usage", usage],
-  ["prompt", prompt],
-  ["serve", serve],
-  ["check-rules", checkRules],
+/** Loading every command would take longer than most of them do. */
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["setup", async () => (await import("./installation.js")).setup],
+  ["status", async () => (await import("./installation.js")).status],
+  ["uninstall", async () => (await import("./installation.js")).uninstall],
+  ["compress", async () => (await import("./compress.js")).compress],
+  ["reduce", async () => (await import("./reduce.js")).reduce],
+  ["recall", async () => (await import("./recall.js")).recall],
+  ["replay", async () => (await import("./replay/index.js")).replay],
+  ["stats", async () => (await import("./stats.js")).stats],
+  ["usage", async () => (await import("./usage.js")).usage],
+  ["prompt", async () => (await import("./prompt.js")).prompt],
+  ["serve", async () => (await import("./serve.js")).serve],
+  ["check-rules", async () => (await import("./reduce.js")).checkRules],
 ]);
 
 /** Runs one command, and returns its exit status. */
 export async function main([name, ...rest]: string[], environment: Environment): Promise<number> {
-  if (name === undefined || ["help", "--help", "-h"].includes(name)) return print(overview());
+  if (name === undefined || ["help", "--help", "-h"].includes(name)) return print(await overview());
   if (name === "--version") return print(`${VERSION}\n`);
 
-  const command = COMMANDS.get(name);
+  const command = await COMMANDS.get(name)?.();
   if (!command) {
-    process.stderr.write(`tokenranger: there is no command "${name}".\n\n${overview()}`);
+    process.stderr.write(`tokenranger: there is no command "${name}".\n\n${await overview()}`);
     return 2;
   }
 
@@ -81,8 +73,10 @@ function parse({ options, maxOperands = 0 }: Command, args: string[]): Arguments
   }
 }
 
-function overview(): string {
-  const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`);
+async function overview(): Promise<string> {
+  const rows = await Promise.all(
+    [...COMMANDS].map(async ([name, load]) => `  ${name.padEnd(13)}${(await load()).summary}`),
+  );
   return asLines(["Usage: tokenranger COMMAND [--json] [--help]", "", ...rows]);
 }
 

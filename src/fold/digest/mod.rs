@@ -27,6 +27,8 @@ mod worth;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::Record;
 use crate::conversation::Role;
 use crate::meter::estimate_tokens;
@@ -39,6 +41,9 @@ pub(crate) use speech::sets_a_rule;
 pub(crate) use summary::{Source, Summaries, Summary};
 use timeline::Timeline;
 use worth::Worth;
+
+/// More than an ordinary turn has, so that only a history seen for the first time takes all cores.
+const CHARS_FOR_ONE_THREAD: usize = 300_000;
 
 /// What a digest is written for.
 pub(crate) struct Brief<'a> {
@@ -103,18 +108,29 @@ pub(super) fn write(history: &[Arc<Record>], runs: &[Range<usize>], brief: &Brie
 
 /// Each message's notes, which are made on first use.
 pub(super) fn notes(history: &[Arc<Record>]) -> impl Iterator<Item = &[Note]> {
+    let is_unstudied = |(record, _): &(&Record, _)| record.notes.get().is_none();
+    let unstudied: Vec<_> = with_callers(history).filter(is_unstudied).collect();
+    if unstudied.iter().map(|(record, _)| record.chars).sum::<usize>() > CHARS_FOR_ONE_THREAD {
+        unstudied.into_par_iter().for_each(|message| _ = notes_of(message));
+    }
+    with_callers(history).map(notes_of)
+}
+
+/// Each message, with the latest assistant message up to it, whose calls it may answer.
+fn with_callers(history: &[Arc<Record>]) -> impl Iterator<Item = (&Record, Option<&Record>)> {
     let mut caller = None;
     history.iter().map(move |record| {
         if record.message.role == Role::Assistant {
             caller = Some(&**record);
         }
-        let study = || {
-            let results = record.message.results.iter();
-            results
-                .flat_map(|result| tools::notes(result, record, caller))
-                .chain(speech::note(record))
-                .collect()
-        };
-        record.notes.get_or_init(study).as_slice()
+        (&**record, caller)
+    })
+}
+
+fn notes_of<'a>((record, caller): (&'a Record, Option<&Record>)) -> &'a [Note] {
+    record.notes.get_or_init(|| {
+        let results = record.message.results.iter();
+        let on_results = results.flat_map(|result| tools::notes(result, record, caller));
+        on_results.chain(speech::note(record)).collect()
     })
 }

@@ -1,5 +1,7 @@
 //! A quick estimate of tokens, from the classes of neighbouring characters.
 
+use std::sync::LazyLock;
+
 use crate::text::is_unspaced;
 
 /// About how many tokens a current model spends on `text`, in any script.
@@ -7,10 +9,17 @@ use crate::text::is_unspaced;
 /// Planning runs on every turn and cannot know the provider's tokenizer anyway, so it uses this
 /// and leaves the o200k table unloaded.
 pub fn estimate_tokens(text: &str) -> usize {
+    // Tables, because a processor cannot predict branches on the next character.
+    static TABLES: LazyLock<([Class; 128], [[u8; 8]; 8])> = LazyLock::new(|| {
+        let costs = Class::ALL.map(|previous| Class::ALL.map(|class| class.cost_after(previous)));
+        (std::array::from_fn(|byte| Class::of(char::from(byte as u8))), costs)
+    });
+    let (ascii_classes, costs) = &*TABLES;
     let mut previous = Class::Space;
     let mut hundredths = 0;
-    for class in text.chars().map(Class::of) {
-        hundredths += class.cost_after(previous);
+    for c in text.chars() {
+        let class = ascii_classes.get(c as usize).copied().unwrap_or_else(|| Class::of(c));
+        hundredths += usize::from(costs[previous as usize][class as usize]);
         previous = class;
     }
     hundredths.div_ceil(100)
@@ -31,6 +40,11 @@ enum Class {
 }
 
 impl Class {
+    const ALL: [Self; 8] = {
+        use Class::*;
+        [Lower, Upper, Digit, Space, Newline, Punctuation, Foreign, Dense]
+    };
+
     fn of(c: char) -> Self {
         match c {
             'a'..='z' => Self::Lower,
@@ -45,7 +59,7 @@ impl Class {
     }
 
     /// In hundredths of a token. Starting a run costs most; a tokenizer merges what continues one.
-    fn cost_after(self, previous: Self) -> usize {
+    fn cost_after(self, previous: Self) -> u8 {
         use Class::*;
         match (previous, self) {
             (Lower | Upper | Foreign, Lower) => 4,
