@@ -1,4 +1,5 @@
 // The plugin's reports with no gateway: the commands, the warnings, the push and the dashboard.
+// Needs: chromium
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";

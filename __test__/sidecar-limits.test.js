@@ -1,4 +1,5 @@
 // What the sidecar refuses, and how it starts and stops.
+// Needs: chromium
 
 import assert from "node:assert/strict";
 import { once } from "node:events";

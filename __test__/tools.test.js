@@ -1,4 +1,5 @@
 // Tool selection through Node, on the tools of real MCP servers.
+// Needs: python3
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -4,6 +4,32 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/toolchain.sh
 
+has() {
+  case "$1" in
+    chromium) command -v "${CHROMIUM:-chromium}" ;;
+    python3) python3 -c 'import ensurepip, venv' ;;
+    *) command -v "$1" ;;
+  esac >/dev/null 2>&1
+}
+
+# Runs test files, so many at a time. One whose "Needs:" line names a missing program is left out,
+# except in CI.
+skipped=()
+node_tests() {
+  local at_once="$1" file program files=()
+  shift
+  for file; do
+    for program in $(sed -n 's|^// Needs: ||p' "$file"); do
+      has "$program" && continue
+      [[ -z "${CI:-}" ]] || fail "$file needs $program. Install it."
+      skipped+=("$file needs $program")
+      continue 2
+    done
+    files+=("$file")
+  done
+  node --test --test-reporter=spec --test-concurrency="$at_once" "${files[@]}"
+}
+
 use_node
 require_rust
 install_packages
@@ -23,10 +49,15 @@ npm run --silent build
   fail "openclaw.plugin.json was behind the settings. The build has updated it: commit it."
 
 step "Node tests"
-node --test --test-reporter=spec '__test__/*.test.js'
+node_tests 1 __test__/*.test.js
 
 step "Tests with real models"
-node --test --test-reporter=spec --test-concurrency=1 '__test__/models/*.test.js'
+node_tests 1 __test__/models/*.test.js
 
 step "Tests in real OpenClaw"
-node --test --test-reporter=spec --test-concurrency=2 '__test__/openclaw/*.test.js'
+node_tests 2 __test__/openclaw/*.test.js
+
+if ((${#skipped[@]})); then
+  step "Skipped"
+  printf '  %s\n' "${skipped[@]}"
+fi

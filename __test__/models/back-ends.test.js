@@ -1,4 +1,5 @@
 // One real model, SmolLM2, through real Ollama, its OpenAI-compatible API, and candle.
+// Needs: micromamba
 
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";

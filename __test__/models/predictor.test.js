@@ -1,4 +1,5 @@
 // The tool predictor, against a real model in a real Ollama.
+// Needs: micromamba python3
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

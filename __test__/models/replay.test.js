@@ -1,4 +1,5 @@
 // Savings and the judge, against a real model in a real Ollama.
+// Needs: micromamba
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";

@@ -1,4 +1,5 @@
 // The sidecar with real models.
+// Needs: micromamba
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -1,5 +1,6 @@
 // The whole way from a conversation to a real model and back. The model is tiny and often wrong,
 // which is what the checks are for.
+// Needs: micromamba
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";

@@ -1,4 +1,5 @@
 // The fixed prompt in real OpenClaw: workspace files, and the tools of a real MCP server.
+// Needs: python3
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

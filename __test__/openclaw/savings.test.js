@@ -1,4 +1,5 @@
 // The ledger against the provider's bills, and the reports of it, in real OpenClaw and Chromium.
+// Needs: chromium
 
 import assert from "node:assert/strict";
 import { join } from "node:path";

@@ -4,13 +4,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { gunzipSync } from "node:zlib";
-import { ROOT } from "./package.js";
+import { CACHE, ROOT } from "./package.js";
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tokenranger");
 const PREFIX = join(CACHE, "llmlingua");
 const PYTHON = join(PREFIX, "bin", "python");
 /** tiktoken looks for a vocabulary under the SHA-1 of its address before it downloads it. */

@@ -5,9 +5,9 @@
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { CACHE } from "../../__test__/support/package.js";
 
 const REFERENCE = "@modelcontextprotocol/server";
 const PATIENCE_MS = 120_000;
@@ -37,11 +37,7 @@ const KEYS = [
   "SLACK_TEAM_ID",
 ];
 
-const DIR = join(
-  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-  "tokenranger",
-  "mcp-servers",
-);
+const DIR = join(CACHE, "mcp-servers");
 
 /** Every tool, in Anthropic's form, under the name that OpenClaw would give it. */
 export async function realTools() {
