@@ -2,9 +2,11 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
 import { getPrometheusMetrics } from "tokenranger";
 import { loadSdk } from "../dist/host/sdk.js";
 import { mask } from "../dist/plugin/mask.js";
+import { maskLong } from "../dist/plugin/mask-long.js";
 import { advice, goodSummary } from "./support/advice.js";
 import { MockOllama } from "./support/mock-ollama.js";
 import { filesHolding, temporaryDir } from "./support/package.js";
@@ -92,4 +94,21 @@ test("a keyed value is masked in any config's syntax, and code that only names o
   ]) {
     assert.equal(mask(sdk, line), line);
   }
+});
+
+test("a long text is masked as if whole, wherever a secret lies, while the event loop goes on", async () => {
+  const sdk = await loadSdk();
+  const [opening, closing] = ["BEGIN", "END"].map((edge) => `-----${edge} RSA PRIVATE KEY-----\n`);
+  const key = `${opening}${`${"Zk4Q".repeat(16)}\n`.repeat(150)}${closing}`;
+  const log = testLog(6_000);
+  for (const secret of [key, 'api_key =\n  "Xk9pq2wLm4"\n', `${LEAK}\n`]) {
+    for (const at of [55_000, 60_000, 63_995, 128_010]) {
+      const text = `${log.slice(0, at)}\n${secret}${log.slice(at)}`;
+      assert.ok((await maskLong(sdk, text)) === mask(sdk, text), `${secret.slice(0, 9)} at ${at}`);
+    }
+  }
+  const rows = Array.from({ length: 4_000 }, (_, id) => ({ id, log: `one\n${SECRET}` }));
+  const masking = maskLong(sdk, JSON.stringify(rows, null, 1));
+  const first = await Promise.race([masking, setImmediate("loop")]);
+  assert.ok(first === "loop" && !JSON.stringify(JSON.parse(await masking)).includes(SECRET));
 });

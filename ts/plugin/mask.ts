@@ -17,7 +17,8 @@ const KEYED_SECRET = new RegExp(
   `((?:${SECRET_KEY.source})["']?[ \\t]*[:=][ \\t]*["']?)${SECRET_VALUE.source}`,
   "gim",
 );
-const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+const JSON_OPENING = /^\s*[{[]/;
+const JSON_STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;
 const KEY_ROOM = 100;
@@ -27,6 +28,11 @@ const DEEPEST = 100;
 /** `text` with its secrets masked, and every other byte as it was. */
 export function mask(sdk: Sdk, text: string): string {
   return isJson(text) ? maskJson(sdk, text) : maskPlain(sdk, text);
+}
+
+/** What masks some lines of `whole`, which may be JSON but is too long to parse. */
+export function maskPart(sdk: Sdk, whole: string): (lines: string) => string {
+  return (lines) => (JSON_OPENING.test(whole) ? maskJson : maskPlain)(sdk, lines);
 }
 
 /** A copy of `value` in which every string is masked. What is nested too deeply becomes a string. */
@@ -52,8 +58,8 @@ function maskJson(sdk: Sdk, json: string): string {
   let pending = "";
   let position = 0;
   for (const { 0: literal, index } of json.matchAll(JSON_STRING)) {
-    if (!NESTED_TEXT.test(literal)) continue;
-    const nested: string = JSON.parse(literal);
+    const nested = NESTED_TEXT.test(literal) && parsed(literal);
+    if (typeof nested !== "string") continue;
     const maskedNested = mask(sdk, nested);
     const maskedLiteral = maskedNested === nested ? literal : JSON.stringify(maskedNested);
     pending += json.slice(position, index);
@@ -75,11 +81,13 @@ function endsInSecretKey(sdk: Sdk, json: string): boolean {
 }
 
 function isJson(text: string): boolean {
-  if (!/^\s*[{[]/.test(text)) return false;
+  return JSON_OPENING.test(text) && parsed(text) !== undefined;
+}
+
+function parsed(json: string): unknown {
   try {
-    JSON.parse(text);
-    return true;
+    return JSON.parse(json);
   } catch {
-    return false;
+    return undefined;
   }
 }

@@ -4,8 +4,7 @@
 
 import { toJson } from "../addon.js";
 import type { Middleware, ToolResultEvent } from "../host/types.js";
-import { mask } from "./mask.js";
-import { paced } from "./pace.js";
+import { maskLong } from "./mask-long.js";
 import type { Runtime, Turn } from "./runtime.js";
 
 export function createMiddleware(runtime: Runtime): Middleware {
@@ -30,7 +29,7 @@ async function reduceResult({ engine, session, sdk }: Turn, event: ToolResultEve
       failed: hasFailed(event),
     };
     if (!(await engine.mayReduce(session, output, call.now))) continue;
-    const masked = { ...output, text: await paced(() => mask(sdk, block.text)) };
+    const masked = { ...output, text: await maskLong(sdk, block.text) };
     const text = await engine.reduce(session, masked, call);
     if (text === null) continue;
     content[index] = { ...block, text };
