@@ -152,3 +152,15 @@ test("a compaction while it is off loses no reference", async () => {
   await session.assemble([{ role: "compactionSummary", summary: "Tests failed.", timestamp: 9 }]);
   assert.match(await session.recall({ ref: "R1" }), /case_000001/);
 });
+
+test("thinking that the host has since removed takes nothing else with it", async () => {
+  const session = (await loadPlugin()).session("thinking");
+  const history = conversation(12);
+  const thought = { type: "thinking", thinking: "Hm.", thinkingSignature: "signed" };
+  const thinking = (message) =>
+    message.role === "assistant" ? { ...message, content: [thought, ...message.content] } : message;
+  await session.assemble(history.map(thinking), SMALL_WINDOW);
+  assert.deepEqual((await session.assemble(history, SMALL_WINDOW)).messages.at(-1), history.at(-1));
+  await session.slash("off");
+  assert.deepEqual((await session.assemble(history)).messages, history);
+});

@@ -5,12 +5,12 @@ import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { getPrometheusMetrics } from "tokenranger";
 import { loadSdk } from "../dist/host/sdk.js";
-import { mask } from "../dist/plugin/mask.js";
+import { mask, maskStrings } from "../dist/plugin/mask.js";
 import { maskLong } from "../dist/plugin/mask-long.js";
 import { advice, goodSummary } from "./support/advice.js";
 import { MockOllama } from "./support/mock-ollama.js";
 import { filesHolding, temporaryDir } from "./support/package.js";
-import { testLog } from "./support/samples.js";
+import { conversation, testLog } from "./support/samples.js";
 import { loadPlugin } from "./support/stand-in.js";
 import { until } from "./support/until.js";
 
@@ -83,6 +83,9 @@ test("a keyed value is masked in any config's syntax, and code that only names o
     "db_password = 'Xk9pq2wLm4'\r",
     '{"DB_PASSWORD":"Xk9pq2wLm4","user":"ann"}',
     '"refresh_token": "Xk9pq2wLm4",',
+    "github_token: Xk9pq2wLm4 # prod",
+    "Server=db;Password=Xk9pq2wLm4;",
+    '{"botToken":"Xk9$pq2wLm4"}',
   ]) {
     assert.doesNotMatch(mask(sdk, line), /pq2wLm4/);
   }
@@ -91,9 +94,16 @@ test("a keyed value is masked in any config's syntax, and code that only names o
     "password: options.password,",
     '{"password": "string", "nextPageToken": "CiAKGjBpNDd2"}',
     "secret: Optional[base64str] = None",
+    "private_key: Ed25519PrivateKey",
+    'token = response2["access"]',
+    "test auth::token::rs256_and_es384 ... FAILED",
+    "arn:aws:secretsmanager:eu:1:secret:prod/db-A1bCd2",
+    '{"token":1.25e-06}',
   ]) {
     assert.equal(mask(sdk, line), line);
   }
+  const login = { user: "ann", password: "Xk9pq2wLm4" };
+  assert.deepEqual(maskStrings(sdk, { login }), { login: { user: "ann", password: "***" } });
 });
 
 test("a long text is masked as if whole, wherever a secret lies, while the event loop goes on", async () => {
@@ -111,4 +121,14 @@ test("a long text is masked as if whole, wherever a secret lies, while the event
   const masking = maskLong(sdk, JSON.stringify(rows, null, 1));
   const first = await Promise.race([masking, setImmediate("loop")]);
   assert.ok(first === "loop" && !JSON.stringify(JSON.parse(await masking)).includes(SECRET));
+});
+
+test("a commit that is under way does not bring back a deleted session", async () => {
+  const stateDir = temporaryDir();
+  const plugin = await loadPlugin({ stateDir });
+  const committing = plugin.session("gone").commit(conversation(60));
+  await setImmediate();
+  const ended = { sessionId: "gone", sessionKey: "agent:main:gone", reason: "deleted" };
+  await Promise.all([committing, ...plugin.hooks.session_end.map((hook) => hook(ended))]);
+  assert.deepEqual(filesHolding(stateDir, "part7"), []);
 });

@@ -1,10 +1,12 @@
 //! The engine, as a JavaScript class.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use napi::bindgen_prelude::within_runtime_if_available;
 use napi_derive::napi;
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use super::off_the_loop;
 use super::values::{
@@ -13,8 +15,8 @@ use super::values::{
 };
 use crate::{Background, Fault, Settings, hardware};
 
-/// So that one slow call never holds up the others.
-const LEAST_AT_ONCE: usize = 2;
+/// After this a call runs anyway, so that a few slow ones do not hold up every session.
+const LONGEST_QUEUING: Duration = Duration::from_millis(250);
 
 /// Compresses the conversations of one host. Times are milliseconds since the Unix epoch.
 #[napi]
@@ -31,7 +33,7 @@ impl Engine {
     #[napi(constructor, catch_unwind)]
     pub fn new(dir: String, settings_json: String) -> napi::Result<Self> {
         let inner = Arc::new(crate::Engine::new(dir.into(), Settings::from_json(&settings_json)?));
-        let turns = Semaphore::new(hardware::cores().max(LEAST_AT_ONCE));
+        let turns = Semaphore::new(hardware::cores());
         Ok(Self { background: Background::new(Arc::clone(&inner)), inner, turns })
     }
 
@@ -63,6 +65,12 @@ impl Engine {
         let now = jiff::Timestamp::now().as_millisecond();
         let unseen = self.run(move |engine| engine.unseen(&session.into(), &stamps, now)).await?;
         Ok(unseen.into_iter().map(|index| index as u32).collect())
+    }
+
+    /// Whether the session's last view had a digest.
+    #[napi]
+    pub async fn is_folded(&self, session: Session, now: i64) -> napi::Result<bool> {
+        self.run(move |engine| engine.is_folded(&session.into(), now)).await
     }
 
     /// What to send of the earlier messages.
@@ -168,7 +176,7 @@ impl Engine {
         &self,
         work: impl FnOnce(&crate::Engine) -> crate::Result<T> + Send + 'static,
     ) -> napi::Result<T> {
-        let _turn = self.turns.acquire().await;
+        let _turn = timeout(LONGEST_QUEUING, self.turns.acquire()).await;
         let engine = Arc::clone(&self.inner);
         off_the_loop(move || work(&engine)).await
     }

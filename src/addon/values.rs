@@ -65,12 +65,13 @@ pub struct CommittedTurn {
     pub now: i64,
 }
 
-/// Either one of the host's messages (`keep`, `omitBlocks`) or a digest (`digest`, `timestamp`).
+/// Either one of the host's messages (`keep`, `withoutThinking`) or a digest (`digest`, `timestamp`).
 #[napi(object)]
 #[derive(Default)]
 pub struct Part {
     pub keep: Option<u32>,
-    pub omit_blocks: Option<Vec<u32>>,
+    /// Not by position, since the host may have removed some of it since it was archived.
+    pub without_thinking: Option<bool>,
     pub digest: Option<String>,
     pub timestamp: Option<i64>,
 }
@@ -80,8 +81,7 @@ impl From<crate::Part> for Part {
         match part {
             crate::Part::Keep { index, omit_blocks } => Self {
                 keep: Some(index as u32),
-                omit_blocks: (!omit_blocks.is_empty())
-                    .then(|| omit_blocks.iter().map(|&at| at as u32).collect()),
+                without_thinking: (!omit_blocks.is_empty()).then_some(true),
                 ..Self::default()
             },
             crate::Part::Digest { text, timestamp } => {

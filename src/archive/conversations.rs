@@ -134,9 +134,10 @@ impl Archive {
         Ok(())
     }
 
-    pub fn forget_fold(&self, id: ConversationId) -> Result<()> {
-        self.db.execute("DELETE FROM folds WHERE conversation = ?", [id.0])?;
-        Ok(())
+    /// Whether any conversation that has this message has been folded, as a fork's parent may have.
+    pub fn was_folded_with(&self, message: &Identity) -> Result<bool> {
+        let sql = "SELECT 1 FROM folds CROSS JOIN messages USING (conversation) WHERE identity = ?";
+        Ok(self.db.prepare_cached(sql)?.exists([message.0])?)
     }
 
     /// Every conversation, the latest first.

@@ -24,7 +24,8 @@ impl Engine {
     ) -> Result<Assembly> {
         let (store, started) = (self.store(session), Instant::now());
         let standing = last_call.and(memory.fold()).and_then(|fold| fold.apply(history));
-        let is_stale = standing.is_none() && memory.fold().is_some();
+        let is_stale = standing.is_none()
+            && (memory.is_folded() || (last_call.is_none() && memory.fold().is_some()));
         // Either way, the request will not start as the last one did.
         let has_shifted =
             is_stale || (standing.is_none() && !memory.slid_out_of(store, history)?.is_empty());
@@ -68,12 +69,13 @@ impl Engine {
             );
             return Ok(Assembly { view: Some(folded.view), estimated_tokens: folded.tokens });
         }
-        let mut view = standing.map(|standing| standing.view);
         if is_stale {
-            view = fold::unfolded(history.iter().map(|record| Some(&record.message)));
-            if view.is_some() { memory.lift_fold(store)? } else { memory.forget_fold(store)? }
+            memory.lift_fold(store)?;
         }
-        Ok(Assembly { view, estimated_tokens: tokens_before })
+        Ok(Assembly {
+            view: standing.map(|standing| standing.view),
+            estimated_tokens: tokens_before,
+        })
     }
 
     pub(super) fn prices<'a>(

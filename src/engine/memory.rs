@@ -10,7 +10,7 @@ use super::store::Store;
 use crate::archive::{Conversation, ConversationId, Identity, NewMessage};
 use crate::conversation::{Message, Role, View};
 use crate::error::{Error, Result};
-use crate::fold::{Fold, Record, Source, Summaries, Summary, preamble_length, turns, unfolded};
+use crate::fold::{Fold, Record, Source, Summaries, Summary, preamble_length, turns};
 
 pub(super) struct Memory {
     pub id: ConversationId,
@@ -38,6 +38,11 @@ impl<'a> Fresh<'a> {
     pub fn read(identity: Identity, json: &'a str) -> Result<Self> {
         Ok(Self { identity, json, message: Message::read(&serde_json::from_str(json)?) })
     }
+}
+
+/// Whether the host has compacted the history since the last turn.
+pub(super) fn has_summary(fresh: &[Fresh]) -> bool {
+    fresh.iter().any(|fresh| fresh.message.role == Role::Summary)
 }
 
 impl Memory {
@@ -73,6 +78,10 @@ impl Memory {
         self.record(identity).is_some()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty()
+    }
+
     /// Whether `history` goes on from this conversation. After `/new` it shares nothing with it.
     pub fn is_continued_by(
         &self,
@@ -80,13 +89,32 @@ impl Memory {
         history: &[Identity],
         fresh: &[Fresh],
     ) -> Result<bool> {
-        if !self.messages.is_empty() {
+        if !self.is_empty() {
             return Ok(history.iter().any(|identity| self.messages.contains_key(identity)));
         }
         // Its first turn was not committed, and left at most results. A paused turn is not read.
         let may_cite_results = fresh.len() < history.len()
             || fresh.iter().any(|fresh| !fresh.message.results.is_empty());
         Ok(may_cite_results || !store.archive()?.has_results(self.id)?)
+    }
+
+    /// The records of `history`, after noting all that has happened to it since the last turn.
+    pub fn read(
+        &mut self,
+        store: &Store,
+        history: &[Identity],
+        fresh: Vec<Fresh>,
+        now: i64,
+    ) -> Result<Vec<Arc<Record>>> {
+        let was_compacted = has_summary(&fresh);
+        self.add(store, fresh, now)?;
+        let history = self.records(history)?;
+        self.note_rewinds(store, &history)?;
+        if was_compacted {
+            let first_kept = history.iter().map(|record| record.number).min().unwrap_or_default();
+            store.archive()?.note_compaction(self.id, first_kept)?;
+        }
+        Ok(history)
     }
 
     /// Archives and numbers those of the messages that are new.
@@ -120,7 +148,7 @@ impl Memory {
 
     /// Hides from recall the messages that have left the middle or the end of the history. Those
     /// that have left its start were only compacted or slid out, and stay.
-    pub fn note_rewinds(&mut self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
+    fn note_rewinds(&mut self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
         let present: FxHashSet<_> = history.iter().map(|record| record.number).collect();
         let first = self.first_number_of(history);
         for Known { record, rewound } in self.messages.values_mut() {
@@ -139,12 +167,6 @@ impl Memory {
             }
         }
         Ok(())
-    }
-
-    /// Records which messages the new summary at the head of `history` stands for.
-    pub fn note_compaction(&self, store: &Store, history: &[Arc<Record>]) -> Result<()> {
-        let first_kept = history.iter().map(|record| record.number).min().unwrap_or_default();
-        store.archive()?.note_compaction(self.id, first_kept)
     }
 
     /// The messages before `history` that no summary stands for, oldest first. The host hands
@@ -168,24 +190,22 @@ impl Memory {
         Ok(())
     }
 
-    /// Notes that the provider is about to see the history unfolded.
+    /// Whether the provider last saw a digest.
+    pub fn is_folded(&self) -> bool {
+        self.fold.as_ref().is_some_and(|fold| !fold.is_lifted())
+    }
+
+    /// Notes that the provider is about to see all that is archived after another prefix.
     pub fn lift_fold(&mut self, store: &Store) -> Result<()> {
-        if self.fold.as_ref().is_some_and(|fold| !fold.is_lifted()) {
-            self.save_fold(store, Fold::default())?;
-        }
-        Ok(())
+        let records = self.messages.values().filter_map(|known| known.record.as_ref());
+        let last = records.map(|record| record.number).max().unwrap_or_default();
+        self.save_fold(store, Fold::lifted(last))
     }
 
-    /// [`unfolded`] for a history of which the latest messages may not be archived.
+    /// The view of a history that is sent whole. Its latest messages may not be archived.
     pub fn unfolded(&self, history: &[Identity]) -> Option<View> {
-        self.fold.as_ref()?;
-        unfolded(history.iter().map(|identity| Some(&self.record(identity)?.message)))
-    }
-
-    pub fn forget_fold(&mut self, store: &Store) -> Result<()> {
-        store.archive()?.forget_fold(self.id)?;
-        self.fold = None;
-        Ok(())
+        let records = history.iter().map(|identity| self.record(identity).map(Arc::as_ref));
+        self.fold.as_ref()?.unfolded(records)
     }
 
     pub fn summaries(&self) -> &Summaries {

@@ -1,10 +1,10 @@
 //! The start and the end of a turn: which conversation this is, and what view of it to send.
 
 use super::folding::latest_call_at;
-use super::memory::{Fresh, Memory};
+use super::memory::{Fresh, Memory, has_summary};
 use super::{Engine, Session, Standing};
 use crate::archive::{Conversation, Identity, LastCall, Retention};
-use crate::conversation::{Role, View};
+use crate::conversation::View;
 use crate::error::{Error, Result};
 use crate::fold::{self, Model};
 
@@ -58,6 +58,15 @@ impl Engine {
         })
     }
 
+    /// Whether the session's last view had a digest. If so, even a paused turn needs the unseen.
+    pub fn is_folded(&self, session: &Session, now: i64) -> Result<bool> {
+        self.guard_start(session, now, || {
+            let archive = self.store(session).archive()?;
+            let Some(open) = archive.open_conversation(&session.id)? else { return Ok(false) };
+            Ok(archive.fold(open.id)?.is_some_and(|fold| !fold.is_lifted()))
+        })
+    }
+
     /// Archives the new messages, and folds if that pays. Otherwise the view extends the last one.
     pub fn assemble(&self, session: &Session, turn: &Turn) -> Result<Assembly> {
         self.monitor.update(|health| health.note_turn(turn.now));
@@ -81,14 +90,10 @@ impl Engine {
 
             let slot = store.slot(&session.id);
             let mut slot = slot.lock();
-            let was_compacted = has_summary(&fresh);
             let conversation =
                 self.conversation_of(session, &mut slot, &identities, &fresh, turn.now)?;
             let memory = Memory::of(&conversation, store, &mut slot)?;
 
-            if standing != Standing::Active {
-                memory.lift_fold(store)?;
-            }
             let this_call =
                 LastCall { model: Some(turn.model.name.clone()), ..conversation.last_call };
             store.archive()?.note_activity(memory.id, &this_call, turn.now)?;
@@ -97,25 +102,29 @@ impl Engine {
             }
             if standing == Standing::Off {
                 self.accounts.skip_turn(session);
+                if memory.is_folded() {
+                    memory.read(store, &identities, fresh, turn.now)?;
+                    memory.lift_fold(store)?;
+                }
                 return Ok(Assembly { view: memory.unfolded(&identities), estimated_tokens: 0 });
             }
 
-            memory.add(store, fresh, turn.now)?;
-            let history = memory.records(&identities)?;
-            memory.note_rewinds(store, &history)?;
-            if was_compacted {
-                memory.note_compaction(store, &history)?;
+            let left_a_fold = match identities.first() {
+                Some(first) if memory.is_empty() => store.archive()?.was_folded_with(first)?,
+                _ => standing == Standing::NoRecallTool && memory.is_folded(),
+            };
+            let history = memory.read(store, &identities, fresh, turn.now)?;
+            if left_a_fold {
+                memory.lift_fold(store)?;
             }
-            let follows_fault = turn.follows_fault || previous == Some(Standing::Failed);
-            let last_call = (!follows_fault).then_some(conversation.last_call);
-            let assembly = if standing == Standing::NoRecallTool {
-                Assembly {
-                    view: memory.unfolded(&identities),
-                    estimated_tokens: fold::tokens_of(&history),
-                }
+            let mut assembly = if standing == Standing::NoRecallTool {
+                Assembly { view: None, estimated_tokens: fold::tokens_of(&history) }
             } else {
+                let follows_fault = turn.follows_fault || previous == Some(Standing::Failed);
+                let last_call = (!follows_fault && !left_a_fold).then_some(conversation.last_call);
                 self.plan_view(session, memory, &history, turn, last_call.as_ref())?
             };
+            assembly.view = assembly.view.or_else(|| memory.unfolded(&identities));
             self.accounts.begin_turn(session, turn, history, &assembly);
             Ok(assembly)
         })
@@ -206,9 +215,4 @@ impl Engine {
             self.accounts.skip_turn(session);
         })
     }
-}
-
-/// Whether the host has compacted the history since the last turn.
-fn has_summary(fresh: &[Fresh]) -> bool {
-    fresh.iter().any(|fresh| fresh.message.role == Role::Summary)
 }

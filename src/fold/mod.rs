@@ -48,8 +48,8 @@ impl Record {
 
 /// What is sent in place of the start of a history. The archive stores it as JSON.
 ///
-/// The default stands for no message, and takes the place of a fold that has been lifted.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// One that has been [lifted](Fold::lifted) has no view, and only the last of its numbers.
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Fold {
     /// The numbers of the messages that the view stands for, in order.
     numbers: Vec<u32>,
@@ -102,6 +102,9 @@ impl Fold {
     /// The view of `history`, which may have lost folded messages from its start. `None` if it
     /// has changed in any other way, or would not be made smaller.
     pub fn apply(&self, history: &[Arc<Record>]) -> Option<Folded> {
+        if self.is_lifted() {
+            return None;
+        }
         let covered =
             1 + history.iter().rposition(|record| Some(&record.number) == self.numbers.last())?;
         let (old, new) = history.split_at(covered);
@@ -126,8 +129,26 @@ impl Fold {
         })
     }
 
+    /// What is left of a fold once the history is sent whole again: the thinking in the messages
+    /// up to number `last` may have been signed under it, and would now be refused.
+    pub fn lifted(last: u32) -> Self {
+        Self { numbers: vec![last], view: View::new(), tokens: 0, summarised: 0 }
+    }
+
     pub fn is_lifted(&self) -> bool {
-        self.numbers.is_empty()
+        self.view.is_empty()
+    }
+
+    /// For a lifted fold, all of `history` but for that thinking. `None` if it has none.
+    pub fn unfolded<'a>(&self, history: impl Iterator<Item = Option<&'a Record>>) -> Option<View> {
+        let is_void = |record: &&Record| {
+            Some(&record.number) <= self.numbers.last() && !record.message.bound_thinking.is_empty()
+        };
+        let void: Vec<_> = history.map(|record| record.filter(is_void)).collect();
+        let part = |(index, record): (_, &Option<&Record>)| {
+            record.map_or(Some(Part::whole(index)), |record| keep(index, &record.message, true))
+        };
+        void.iter().any(Option::is_some).then(|| void.iter().enumerate().filter_map(part).collect())
     }
 
     /// The text of each digest in the view.
@@ -137,7 +158,8 @@ impl Fold {
 
     /// Whether the model can see `passage` of that original: it is not folded, or is quoted.
     pub fn shows(&self, source: Reference, passage: &str) -> bool {
-        matches!(source, Reference::Message(number) if Some(&number) > self.numbers.last())
+        let is_whole = |number| self.is_lifted() || Some(&number) > self.numbers.last();
+        matches!(source, Reference::Message(number) if is_whole(number))
             || self.digests().any(|text| text.contains(passage))
     }
 }
@@ -169,18 +191,6 @@ pub(crate) fn keep(index: usize, message: &Message, prefix_changed: bool) -> Opt
     }
     layout::speaks(message)
         .then(|| Part::Keep { index, omit_blocks: message.bound_thinking.clone() })
-}
-
-/// Every message, for a history that has been sent folded: without the thinking that may have been
-/// signed under the fold, which would now be refused. `None` if there is no such thinking.
-pub(crate) fn unfolded<'a>(
-    messages: impl Iterator<Item = Option<&'a Message>> + Clone,
-) -> Option<View> {
-    let has_thinking = messages.clone().flatten().any(|message| !message.bound_thinking.is_empty());
-    let part = |(index, message): (_, Option<_>)| {
-        message.map_or(Some(Part::whole(index)), |message| keep(index, message, true))
-    };
-    has_thinking.then(|| messages.enumerate().filter_map(part).collect())
 }
 
 /// A turn starts with the user's messages, and lasts until the user speaks again.

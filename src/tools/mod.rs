@@ -74,7 +74,7 @@ pub enum Placement {
 pub struct Offer {
     /// The tool's name.
     pub name: String,
-    /// The fingerprint of the message that brought it in, unless it was there from the start.
+    /// The fingerprint of the message that brought it into its place, unless it was there from the start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
 }
@@ -210,15 +210,16 @@ pub async fn select(
         choice.add(wanted, since);
     }
     let mut selected = choice.place(messages, &cues, selection);
+    // The loader can cost more than the few tools that it stands for.
+    if selected.tokens_after > selected.tokens_before {
+        let last_joined = choice.offers.last().and_then(|&(_, since)| since);
+        choice.add(0..catalog.tools.len(), None);
+        choice.offers.iter_mut().for_each(|(_, since)| *since = last_joined);
+        selected = choice.place(messages, &cues, selection);
+    }
     // With no memory, each request starts from a set of its own.
     let started_at = cues.get(from).filter(|_| !selection.accumulate).map_or(0, |cue| cue.index);
     let changed_at = selected.changed_at.max(started_at);
-    // The loader can cost more than the few tools that it stands for.
-    if selected.tokens_after > selected.tokens_before {
-        choice.add(0..catalog.tools.len(), None);
-        choice.offers.iter_mut().for_each(|(_, since)| *since = None);
-        selected = choice.place(messages, &cues, selection);
-    }
     Ok(Selected { fallback_reason, changed_at, ..selected })
 }
 
@@ -238,7 +239,9 @@ impl<'a> Choice<'a> {
 
     fn place(&self, messages: &[Value], cues: &[Cue], selection: &Selection) -> Selected {
         let Self { catalog, offers, taken } = self;
-        let is_inline = selection.placement == Placement::UserInlineDelta;
+        let came_at_once = offers.len() == catalog.tools.len()
+            && offers.windows(2).all(|pair| pair[0].1 == pair[1].1);
+        let is_inline = selection.placement == Placement::UserInlineDelta && !came_at_once;
         let schema = |&(tool, _): &(usize, _)| catalog.tools[tool].schema(selection.slim);
         let cue_of = |&(_, since): &(_, Option<&str>)| {
             cues.iter().find(|cue| Some(cue.fingerprint.as_str()) == since)
@@ -247,7 +250,7 @@ impl<'a> Choice<'a> {
         let mut block = Vec::new();
         let mut insertions = Vec::new();
         let (mut tokens_after, mut changed_at) = (0, 0);
-        if offers.iter().filter(|(_, since)| since.is_none()).count() < catalog.tools.len() {
+        if !came_at_once {
             block.extend(selection.loader.then(|| catalog.loader()));
             block.extend(is_inline.then(|| catalog.caller()));
         }

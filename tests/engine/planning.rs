@@ -160,20 +160,27 @@ fn thinking_from_before_a_fold_stays_out_and_later_thinking_stays_in() {
 
 #[test]
 fn thinking_that_was_signed_under_a_fold_is_never_sent_without_it() {
-    let mut host = thinking_across_a_fold();
-    host.turn.paused = true;
-    let unfolded = host.view("Go on.");
-    assert!(unfolded.len() == host.history.len() && thoughts(&unfolded).is_empty());
+    let stops: [fn(&mut Host); 3] = [
+        |host| host.turn.paused = true,
+        |host| host.turn.can_recall = false,
+        |host| (host.session.id, host.session.key) = ("fork".into(), "fork".into()),
+    ];
+    for (case, stop) in stops.into_iter().enumerate() {
+        let mut host = thinking_across_a_fold();
+        host.history.extend(thinking(chat("Sure?", "Yes."), "not committed"));
+        host.configure(json!({ "minPromptLength": 9_000_000 }));
+        stop(&mut host);
+        let mut sent = host.view("Go on.");
+        assert!(sent.len() == host.history.len() && thoughts(&sent).is_empty(), "case {case}");
 
-    // The host's next messages are not archived while it is off.
-    host.history.extend(thinking(chat("And now?", "Still."), "while off"));
-    host.restart();
-    let later = host.view("Go on.");
-    assert!(later.starts_with(&unfolded) && thoughts(&later) == ["while off"]);
-
-    host.turn.paused = false;
-    host.configure(json!({ "minPromptLength": 9_000_000 }));
-    assert!(thoughts(&host.view("Go on.")).is_empty());
+        for thought in ["stopped", "resumed", "later"] {
+            let turn = thinking(chat(thought, thought), thought);
+            host.history.extend(turn.clone());
+            sent.extend(turn);
+            assert!(host.view("Go on.") == sent, "case {case}, {thought}");
+            (host.turn.paused, host.turn.can_recall) = (false, true);
+        }
+    }
 }
 
 #[test]

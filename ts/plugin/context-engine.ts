@@ -75,7 +75,8 @@ export async function createContextEngine(
     async commitTurn(params) {
       resumeBackgroundWork(runtime, keyOf(params));
       if (!runtime.isOff(params)) {
-        await finishTurn(runtime, params, config, (turn) => archiveTurn(turn, params.messages));
+        const commit = (turn: Turn) => archiveTurn(turn, params.messages);
+        await runtime.committing(params, finishTurn(runtime, params, config, commit));
       }
       // Even after a failure: the next `assemble` archives whatever is missing.
       return { status: "committed" };
@@ -112,9 +113,9 @@ async function chooseView(
 
   const original = measured(messages);
   // Thinking that was signed under a fold is refused after any other prefix.
-  const isUnsendable = original.estimatedTokens > tokenBudget || messages.some(hasThinking);
-  const needsFold = !paused && canRecall(params) && isUnsendable;
-  const lastGood = needsFold && lastGoodView(keyOf(params), messages);
+  const overflows = !paused && original.estimatedTokens > tokenBudget;
+  const isUnsendable = overflows || messages.some(hasThinking);
+  const lastGood = canRecall(params) && isUnsendable && lastGoodView(keyOf(params), messages);
   return lastGood ? measured(lastGood) : original;
 }
 
@@ -137,7 +138,8 @@ async function planView(
   const provider = params.runtimeSettings?.model.provider ?? undefined;
   const stamps = history.map(stamp);
   // Even while paused, a summary must show that the conversation is still the same one.
-  const unseen = paused ? summariesIn(history) : await engine.unseen(session, stamps);
+  const isRead = !paused || (await engine.isFolded(session, Date.now()));
+  const unseen = isRead ? await engine.unseen(session, stamps) : summariesIn(history);
   const fresh = await maskUnseen(sdk, history, unseen);
 
   const { parts, estimatedTokens } = await engine.assemble(session, {
@@ -153,9 +155,9 @@ async function planView(
     paused,
     followsFault,
   });
-  commitLate(runtime, params, config, fresh);
+  if (!paused) commitLate(runtime, params, config, fresh);
   const messages = parts ? render(parts, history) : history;
-  if (parts && !paused) rememberView(session.key, messages, stamps);
+  if (parts) rememberView(session.key, messages, stamps);
   else forgetView(session.key);
   // While paused, the engine has not read the newest messages.
   return paused ? measured(messages) : { messages, estimatedTokens };
@@ -198,11 +200,9 @@ function commitLate(
       messages: fresh.map(({ json }) => json),
       now: Date.now(),
     });
-  setImmediate()
-    .then(() =>
-      finishTurn(runtime, { sessionId, sessionKey, messages, runtimeContext }, config, commit),
-    )
-    .catch((error) => runtime.noteFault("commit", error));
+  const ended = { sessionId, sessionKey, messages, runtimeContext };
+  const finishing = setImmediate().then(() => finishTurn(runtime, ended, config, commit));
+  runtime.committing(ended, finishing).catch((error) => runtime.noteFault("commit", error));
 }
 
 async function archiveTurn(

@@ -16,7 +16,7 @@ interface RememberedView {
   anchor: string[];
 }
 
-/** Each session's last folded view, the least recently used first. */
+/** Each session's last planned view, the least recently used first. */
 const views = processWide("views", () => new Map<string, RememberedView>());
 
 export function rememberView(sessionKey: string, messages: AgentMessage[], stamps: string[]): void {
@@ -31,7 +31,7 @@ export function forgetView(sessionKey: string): void {
   views.delete(sessionKey);
 }
 
-/** The session's last folded view and the messages since, unless the history has been rewound. */
+/** The session's last planned view and the messages since, unless the history has been rewound. */
 export function lastGoodView(
   sessionKey: string,
   history: AgentMessage[],

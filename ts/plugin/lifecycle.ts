@@ -32,6 +32,7 @@ export function registerLifecycle(runtime: Runtime, reducesToolOutput: boolean):
     if (!deleted && !FRESH_STARTS.has(event.reason ?? "")) return;
     runtime.setPaused(event, false);
     forgetView(keyOf(event));
+    await runtime.commitsEnded(event);
     await runtime.attempt("session end", event, ({ engine, session }) =>
       engine[deleted ? "deleteSession" : "endConversation"](session, Date.now()),
     );

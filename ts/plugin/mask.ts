@@ -1,27 +1,17 @@
 // Masks secrets in whatever is handed to the engine, so that none reaches the archive.
 //
-// The host masks a result only after middleware has seen it. Its own masking is used here, so the
-// archive never holds more than the model would have been shown.
+// The host masks a result only after middleware has seen it. Its own masking comes first here, so
+// the archive never holds more than the model would have been shown.
 
 import type { Sdk } from "../host/sdk.js";
+import { endsInSecretKey, isKeyedSecret, MASK, maskKeyed } from "./keyed-secrets.js";
 
 /** `NAME=value`, as from `env` or in a YAML list. A value that is computed is no secret. */
 const ENVIRONMENT_LINE = /^[ \t]*(?:export |- )?[A-Z][A-Z0-9_]*=(?!["']?\$)[^\s`(]*[^\s`(,]$/gm;
-const SECRET_KEY =
-  /passw(?:or)?d|secret|(?:api|access|private|secret)[_-]?key|(?:\b|(?:access|refresh|auth|api)[_-]?)token/;
-/** Quoted, or last on its line. It has a letter and a digit, as few words and variables do. */
-const SECRET_VALUE =
-  /(?=[^\s"']{0,200}\d)(?=[^\s"']{0,200}[a-z])(?:[^\s"'`\\(),;$<…]|\\\S){8,4000}(?=["']|$)/;
-/** As in JSON, YAML or a config file. OpenClaw shows these to the model, but keeps them out of logs. */
-const KEYED_SECRET = new RegExp(
-  `((?:${SECRET_KEY.source})["']?[ \\t]*[:=][ \\t]*["']?)${SECRET_VALUE.source}`,
-  "gim",
-);
 const JSON_OPENING = /^\s*[{[]/;
 const JSON_STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;
-const KEY_ROOM = 100;
 /** The engine reads JSON up to 128 levels deep. */
 const DEEPEST = 100;
 
@@ -42,14 +32,18 @@ export function maskStrings(sdk: Sdk, value: unknown, depth = 0): unknown {
   if (depth === DEEPEST) return mask(sdk, JSON.stringify(value));
   const masked = (item: unknown) => maskStrings(sdk, item, depth + 1);
   if (Array.isArray(value)) return value.map(masked);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, masked(item)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [
+      key,
+      isKeyedSecret(key, item) ? MASK : masked(item),
+    ]),
+  );
 }
 
 function maskPlain(sdk: Sdk, text: string): string {
-  return sdk
-    .maskForModel(text)
-    .replace(ENVIRONMENT_LINE, (line) => sdk.maskForLogs(line))
-    .replace(KEYED_SECRET, "$1***");
+  return maskKeyed(
+    sdk.maskForModel(text).replace(ENVIRONMENT_LINE, (line) => sdk.maskForLogs(line)),
+  );
 }
 
 /** Escapes hide a secret's boundaries from the patterns, so nested texts are masked decoded. */
@@ -64,7 +58,8 @@ function maskJson(sdk: Sdk, json: string): string {
     const maskedLiteral = maskedNested === nested ? literal : JSON.stringify(maskedNested);
     pending += json.slice(position, index);
     position = index + literal.length;
-    if (endsInSecretKey(sdk, pending)) {
+    // A value that is secret only by its key has to be masked together with it.
+    if (endsInSecretKey(pending)) {
       pending += maskedLiteral;
     } else {
       masked += maskPlain(sdk, pending) + maskedLiteral;
@@ -72,12 +67,6 @@ function maskJson(sdk: Sdk, json: string): string {
     }
   }
   return masked + maskPlain(sdk, pending + json.slice(position));
-}
-
-/** A value that is secret only by its key has to be masked together with it. */
-function endsInSecretKey(sdk: Sdk, json: string): boolean {
-  const probe = `${json.slice(-KEY_ROOM).match(/"[^"]*"\s*:\s*$/)?.[0] ?? ""}"Zq81hT4wLm09"`;
-  return maskPlain(sdk, probe) !== probe;
 }
 
 function isJson(text: string): boolean {

@@ -78,7 +78,11 @@ export function summariesIn(history: AgentMessage[]): number[] {
 }
 
 export function hasThinking(message: AgentMessage): boolean {
-  return blocksOf(message).some((block) => block?.type === "thinking");
+  return blocksOf(message).some(isThinking);
+}
+
+function isThinking(block: Block | null): boolean {
+  return block?.type === "thinking" || block?.type === "redacted_thinking";
 }
 
 /** A message as the archive takes it: masked, and without image data or the host's `details`. */
@@ -104,16 +108,15 @@ function maskFields(sdk: Sdk, fields: object): object {
 
 /** The messages that the engine's plan stands for. */
 export function render(parts: Native.Part[], history: AgentMessage[]): AgentMessage[] {
-  return parts.map(({ keep, omitBlocks, digest, timestamp }): AgentMessage => {
+  return parts.map(({ keep, withoutThinking, digest, timestamp }): AgentMessage => {
     if (digest !== undefined) {
       return { role: "user", content: [{ type: "text", text: digest }], timestamp: timestamp ?? 0 };
     }
     const message = history[keep ?? -1];
     if (!message) throw new Error(`the plan keeps message ${keep} of ${history.length}`);
 
-    const { content } = message as Message;
-    if (!omitBlocks?.length || !Array.isArray(content)) return message;
-    const remaining = content.filter((_block, index) => !omitBlocks.includes(index));
-    return { ...message, content: remaining } as AgentMessage;
+    if (!withoutThinking || !hasThinking(message)) return message;
+    const content = blocksOf(message).filter((block) => !isThinking(block));
+    return { ...message, content } as AgentMessage;
   });
 }

@@ -19,6 +19,8 @@ interface Shared {
   engines: Map<string, { engine: Native.Engine; settings: object }>;
   /** Keys of the sessions in which `/tokenranger no` was said. */
   paused: Set<string>;
+  /** The commits under way, each with its session's key. */
+  commits: Map<Promise<void>, string>;
   /** Whether the gateway uses another context engine, as it does after `uninstall`. */
   displaced?: boolean;
   lastWarning?: string;
@@ -42,6 +44,7 @@ export class Runtime {
       settings: {},
       engines: new Map(),
       paused: new Set(),
+      commits: new Map(),
     }));
     this.#shared.logger = api.logger;
     this.#shared.settings = api.pluginConfig ?? {};
@@ -129,6 +132,17 @@ export class Runtime {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** Keeps track of a commit, which must not land after its conversation has ended. */
+  committing(ids: SessionIds, commit: Promise<void>): Promise<void> {
+    this.#shared.commits.set(commit, keyOf(ids));
+    return commit.finally(() => this.#shared.commits.delete(commit));
+  }
+
+  async commitsEnded(ids: SessionIds): Promise<void> {
+    const own = [...this.#shared.commits].filter(([, key]) => key === keyOf(ids));
+    await Promise.allSettled(own.map(([commit]) => commit));
   }
 
   /** Logs a fault and records it for `status`. Never throws. */
