@@ -112,3 +112,16 @@ test("countTokens counts in o200k", () => {
   assert.equal(countTokens("Hello, world!"), 4);
   assert.ok(countTokens("漢字仮名".repeat(250)) >= 500);
 });
+
+test("a call that is given in the wrong shape is refused, not taken for no call", async () => {
+  const text = testLog(300);
+  for (const [call, cause] of [
+    [{ command: "cat a.log" }, /output.command: unknown field/],
+    [{ arguments: '{"command":"cat a.log"}' }, /output.arguments: invalid type: string/],
+    [{ failed: 1 }, /output.failed: .*expected a boolean/],
+  ]) {
+    await assert.rejects(reduce({ text, ...call }), cause);
+  }
+  await assert.rejects(reduce(text, { ruleDirs: "rules" }), /ruleDirs: invalid type/);
+  assert.throws(() => countTokens([text]), /takes a string$/);
+});

@@ -57,7 +57,7 @@ test("a file that cannot be compressed is named, with the cause", () => {
   for (const [file, cause] of [
     [broken, /line 2/],
     ["absent.json", /no such file/],
-    [".", /directory/],
+    [".", /it is a folder/],
     ["/dev/zero", /limit of 200 MB/],
   ]) {
     const { status, stdout, stderr } = tokenranger(["compress", file]);
@@ -82,7 +82,7 @@ test("check-rules counts good rules, and names a bad file", () => {
   const builtIn = tokenranger(["check-rules", join(ROOT, "rules"), "--json"]);
   assert.ok(JSON.parse(builtIn.stdout).some(({ rules }) => rules > 0));
 
-  assert.match(tokenranger(["check-rules"]).stdout, /no rule files/);
+  assert.match(tokenranger(["check-rules"]).stdout, /no .toml file/);
   mkdirSync(join(home, ".tokenranger", "rules"), { recursive: true });
   save(".tokenranger/rules/mine.toml", "[[rule]\n");
   const { status, stderr } = tokenranger(["check-rules"]);
@@ -130,4 +130,20 @@ test("with no OpenClaw, the installer says what it skipped and compresses the sa
   assert.match(stdout, /Skipped[\s\S]*OpenClaw: it is not on the PATH[\s\S]*Before: .+\nAfter: /);
   assert.match(install("--turbo").stderr, /no option --turbo/);
   assert.match(install().stderr, /Rust is needed/);
+});
+
+test("reduce takes a file, UTF-16 from a Windows pipe, and settings", () => {
+  const args = ["reduce", "--command", "cargo test"];
+  const piped = tokenranger(args, LOG).stdout;
+  assert.ok(piped.length < LOG.length / 5);
+  assert.equal(tokenranger([...args, save("test.log", LOG)]).stdout, piped);
+  assert.equal(tokenranger(args, Buffer.from(`\ufeff${LOG}`, "utf16le")).stdout, piped);
+  for (const settings of ['keepCommands=["cargo"]', save("off.json", '{"toolOutput":"off"}')]) {
+    assert.equal(tokenranger([...args, "--settings", settings], LOG).stdout, LOG);
+  }
+  assert.match(tokenranger(["reduce", "absent.log"]).stderr, /absent.log: there is no such file/);
+});
+
+test("a command's help explains each option", () => {
+  assert.match(tokenranger(["help", "recall"]).stdout, /^ {2}--lines +Only these lines/m);
 });

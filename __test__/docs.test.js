@@ -2,26 +2,21 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import * as api from "tokenranger";
+import { reduce } from "tokenranger";
 import { addon } from "../dist/addon.js";
-import { unusedUrl } from "./support/mock-ollama.js";
-import { ROOT } from "./support/package.js";
+import { blocksIn, read, runExample } from "./support/examples.js";
+import { ROOT, temporaryDir } from "./support/package.js";
 import { conversation, testLog } from "./support/samples.js";
 
-const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [
   "README.md",
   ...readdirSync(join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
-const blocksIn = (page, language) =>
-  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(
-    ([, code]) => code,
-  );
 
 test("the table of settings has each setting with its default", () => {
   const { properties } = JSON.parse(read("openclaw.plugin.json")).configSchema;
@@ -74,21 +69,30 @@ for (const page of PAGES.filter((page) => page !== "docs/lingua.md")) {
       const messages = conversation(4, 20);
       const tools = [{ name: "read", description: "Reads a file.", input_schema: {} }];
       const given = { history: messages, conversation: messages, messages, tools, allTools: tools };
-      const scope = {
-        ...api,
-        ...given,
-        log: testLog(300),
-        systemPrompt: "Be brief.",
-        console: { log() {}, warn() {} },
-      };
-      const code = example
-        .replace(/^import (\{.*\}) from "tokenranger";$/m, "const $1 = api;")
-        .replaceAll("http://127.0.0.1:11434", await unusedUrl());
-      const AsyncFunction = (async () => {}).constructor;
-      await new AsyncFunction("api", ...Object.keys(scope), `{${code}}`)(
-        api,
-        ...Object.values(scope),
-      );
+      await runExample(example, { ...given, log: testLog(300), systemPrompt: "Be brief." });
     });
   }
 }
+
+test("the manual's rule loads, and drops the lines that it names", async () => {
+  const [rule] = blocksIn("docs/tool-output.md", "toml");
+  const dir = temporaryDir();
+  writeFileSync(join(dir, "rule.toml"), rule);
+  const steps = Array.from({ length: 60 }, (_, n) => `-- create_table(:t${n})\n   -> 0.01${n}s\n`);
+  const output = { text: `${steps.join("")}Done.\n`, arguments: { command: "rails db:migrate" } };
+  const reduced = await reduce(output, { ruleDirs: [dir] });
+  assert.ok(reduced.rule === "migrate" && reduced.linesAfter < 10, reduced.text);
+});
+
+test("each command and option in the manual is one that the command line has", () => {
+  const typed = PAGES.flatMap((page) => [
+    ...read(page).matchAll(/^ {4}(?:.*\| )?tokenranger ([\w-]+)(.*)/gm),
+  ]);
+  assert.ok(typed.length > 10);
+  for (const [name, uses] of Map.groupBy(typed, ([, name]) => name)) {
+    const help = execFileSync(process.execPath, ["dist/cli/bin.js", name, "--help"], { cwd: ROOT });
+    for (const option of uses.flatMap(([, , rest]) => rest.match(/(?<=[ [])--[\w-]+/g) ?? [])) {
+      assert.ok(help.includes(option), `${name} ${option}`);
+    }
+  }
+});

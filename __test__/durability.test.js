@@ -111,7 +111,10 @@ test("gateways, the command line and the sidecar can use one folder at once", as
   const writing = Promise.all(["a", "b", "c"].map((name) => write(dir, name, 40)));
   await write(dir, "early", 1);
   for (let n = 0; n < 5; n++) {
-    assert.match((await cli("recall", "R1", "--session", "early")).stdout, /early::turn_1 /);
+    assert.match(
+      (await cli("recall", "ref=R1", "80-99", "--session", "early")).stdout,
+      /early::turn_1 /,
+    );
     assert.equal(
       (
         await sidecar.post("/reduce", {

@@ -116,7 +116,7 @@ test("another sidecar, and Node, give the same answer", async (t) => {
     [messages, tokensAfter, route],
     [json.compressed_messages, json.compressed_tokens, "model-free"],
   );
-  await assert.rejects(compress(WORK, { targetRatio: 30 }), /targetRatio": 30 is not a share/);
+  await assert.rejects(compress(WORK, { targetRatio: 30 }), /targetRatio: 30 is not a share/);
 });
 
 test("a body gives the same answer however it was saved", async () => {

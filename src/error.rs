@@ -15,6 +15,9 @@ pub enum Error {
     #[error("setting \"{key}\": {cause}. Correct it, or remove it to get the default")]
     Setting { key: String, cause: String },
 
+    #[error("{key}: {cause}")]
+    Argument { key: String, cause: String },
+
     #[error("{0}. Give a JSON array of messages, an object with \"messages\", or JSON Lines")]
     Transcript(String),
 

@@ -10,7 +10,7 @@ use crate::text::{is_filler, words};
 /// Common words of the languages that are written in the Latin alphabet, and not of English.
 const FOREIGN_WORDS: &str = "
     der das und nicht nie ist eine einen mit ich du bitte immer sind auf wie alles mach
-    el los las que una por para este esta siempre nunca es y
+    el los las que una por para este esta siempre nunca es
     le les une avec pour dans est pas vous toujours jamais
     il che di della sempre sono uma nao voce os
     het een niet altijd nooit och inte ikke og jest oraz yang tidak untuk bir";
@@ -49,7 +49,7 @@ mod tests {
         {
             assert!(has_foreign(text), "{text}");
         }
-        assert!(!has_foreign("Ask José in Los Angeles — it’s at example.es ✅"));
+        assert!(!has_foreign("Ask José in Los Angeles — plot x and y at example.es ✅"));
         assert!(has_english("Ask the owner") && !has_english("Kontakte: Anna, Bernd"));
     }
 }

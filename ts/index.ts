@@ -90,12 +90,12 @@ export async function reduce(
   if (typeof call?.text !== "string") {
     throw new TypeError("reduce() takes a string, or an object whose `text` is a string");
   }
-  const { text, tool = "exec", failed = false } = call;
-  const args = toJson(call.arguments ?? {});
-  return addon().reduce({ tool, arguments: args, text, failed }, toJson(settings), ruleDirs);
+  const { text, ...rest } = call;
+  return addon().reduce(text, toJson(rest), toJson(settings), toJson(ruleDirs));
 }
 
 /** The exact number of tokens in `text`. */
 export function countTokens(text: string, encoding: "o200k" | "cl100k" = "o200k"): number {
+  if (typeof text !== "string") throw new TypeError("countTokens() takes a string");
   return addon().countTokens(text, encoding);
 }

@@ -6,6 +6,7 @@ import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { compressText, downloadTextModel } from "tokenranger";
+import { blocksIn, runExample } from "../support/examples.js";
 import { agreement, installPackage, startPackage } from "../support/llmlingua.js";
 import { ROOT, temporaryDir } from "../support/package.js";
 import { SLOW } from "../support/slow.js";
@@ -61,6 +62,11 @@ test("a guess, a bound or a ban does not become a fact", async () => {
   ]) {
     assert.match((await compressText(source, { rate: 0.3 })).text, kept);
   }
+});
+
+test("the manual's example shortens a text", async () => {
+  const [example] = blocksIn("docs/lingua.md", "js");
+  assert.ok(await runExample(example, { notes: MEETING }, "tokensAfter < tokensBefore"));
 });
 
 test("the spans index the JavaScript string", async () => {

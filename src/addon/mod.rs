@@ -19,16 +19,16 @@ use std::path::PathBuf;
 
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::meter::Encoding;
-use crate::reduce::Rules;
+use crate::reduce::{Rules, SHELL_TOOL, ToolOutput};
 use crate::{Compressed, Error, Settings, Transcript};
 use cancellation::Cancellation;
-use values::{Health, Reduced, ToolOutput};
+use values::{Health, Reduced};
 
 /// The exact number of tokens in the text.
 #[napi(catch_unwind)]
@@ -74,17 +74,39 @@ pub async fn compress_transcript(bytes: Buffer, settings_json: String) -> napi::
 /// Reduces one tool result, with no archive.
 #[napi]
 pub async fn reduce(
-    output: ToolOutput,
+    text: String,
+    call_json: String,
     settings_json: String,
-    rule_dirs: Vec<String>,
+    rule_dirs_json: String,
 ) -> napi::Result<Reduced> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Call {
+        tool: Option<String>,
+        arguments: Option<Map<String, Value>>,
+        failed: Option<bool>,
+    }
+
     off_the_loop(move || {
-        let settings = Settings::from_json(&settings_json)?;
-        let folders: Vec<_> = rule_dirs.into_iter().map(PathBuf::from).collect();
-        let reduced = output.with(|output| crate::reduce_output(output, &settings, &folders))?;
-        Ok(Reduced::new(reduced, output.text))
+        let Call { tool, arguments, failed } = read("output", &call_json)?;
+        let output = ToolOutput {
+            tool: tool.as_deref().unwrap_or(SHELL_TOOL),
+            arguments: &arguments.unwrap_or_default().into(),
+            text: &text,
+            failed: failed.unwrap_or_default(),
+        };
+        let folders: Vec<PathBuf> = read("ruleDirs", &rule_dirs_json)?;
+        let reduced =
+            crate::reduce_output(&output, &Settings::from_json(&settings_json)?, &folders)?;
+        Ok(Reduced::new(reduced, text))
     })
     .await
+}
+
+/// The text of a command's output, in which a stray byte is no reason to stop.
+#[napi(catch_unwind)]
+pub fn decode_output(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into()
 }
 
 /// Checks a rule file, and counts its rules.
@@ -125,8 +147,8 @@ async fn compress_bytes(
 /// Reads an argument that the user wrote. The error names the field that is wrong.
 fn read<T: DeserializeOwned>(name: &str, json: &str) -> crate::Result<T> {
     serde_path_to_error::deserialize(serde_json::from_str::<Value>(json)?).map_err(|error| {
-        let key = format!("{name}.{}", error.path()).trim_end_matches('.').to_owned();
-        Error::Setting { key, cause: error.inner().to_string() }
+        let key = format!("{name}.{}", error.path()).trim_end_matches('.').replace(".[", "[");
+        Error::Argument { key, cause: error.inner().to_string() }
     })
 }
 

@@ -44,6 +44,8 @@ use self::plan::{LONGEST_REFERENCE, Plan};
 pub use self::rules::{RuleError, Rules};
 use self::shape::{Choice, Subject};
 
+/// The tool that a text is taken to be from, if none is named.
+pub const SHELL_TOOL: &str = "exec";
 const RECALL_TOOL: &str = "tokenranger_recall";
 const MAX_BYTES: usize = 64 * 1024 * 1024;
 const MAX_LINES: usize = 4_000_000;

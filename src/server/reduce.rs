@@ -11,7 +11,7 @@ use super::State;
 use super::body::{Received, parse};
 use super::refusal::Refusal;
 use crate::meter::metrics;
-use crate::reduce::{Level, ToolOutput};
+use crate::reduce::{Level, SHELL_TOOL, ToolOutput};
 use crate::{Settings, blocking, reduce_output};
 
 /// What a tool printed, and the call that led to it.
@@ -65,7 +65,7 @@ pub(super) async fn handle(
 fn reduce(request: ReduceRequest, state: &State) -> Result<ReduceResponse, Refusal> {
     let ReduceRequest { text, tool, arguments, failed, level } = request;
     let output = ToolOutput {
-        tool: tool.as_deref().unwrap_or("exec"),
+        tool: tool.as_deref().unwrap_or(SHELL_TOOL),
         arguments: &arguments.unwrap_or_default().into(),
         text: &text,
         failed: failed.unwrap_or_default(),

@@ -379,3 +379,12 @@ fn a_search_for_content_is_no_write() {
     let digest = host.digest("Go on.");
     assert!(digest.contains("src/tax.rs") && !digest.contains("write src"), "{digest}");
 }
+
+#[test]
+fn the_verdict_of_a_long_run_stays_though_no_flag_says_that_it_failed() {
+    let log = lines(400, |n| format!("check {n} ... ok")) + "\nFAILED (failures=4)";
+    let mut host = Host::new();
+    host.finish(turn("Test it.", step("exec", json!({ "command": "./check" }), &log), "Done."));
+    host.finish(reading(1));
+    assert!(host.digest("Go on.").contains("FAILED (failures=4)"));
+}

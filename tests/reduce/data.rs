@@ -173,3 +173,11 @@ fn wrapped_base64_goes_but_a_column_of_hashes_is_data() {
     assert_eq!(shown, format!("{row}\n[… 399 lines ref=R7 2-400]\nCYII=\n"));
     assert!(exec("./sums").shown(&lines(400, |n| format!("{n:064x}"))).len() > 7_000);
 }
+
+#[test]
+fn a_large_map_is_cut_to_the_budget_as_an_array_is() {
+    let entry = |n| (format!("package{n}"), json!({ "version": n, "about": "word ".repeat(20) }));
+    let map = json!({ "name": "lock", "packages": (0..600).map(entry).collect::<serde_json::Map<_, _>>() });
+    let shown = exec("curl registry").at(Level::Aggressive).shown(&format!("{map:#}"));
+    assert!(shown.len() <= 6_200 && shown.contains(r#""name":"lock""#), "{}", shown.len());
+}

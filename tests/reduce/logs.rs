@@ -206,3 +206,14 @@ fn a_commands_output_is_a_log_even_if_the_command_is_not_given() {
     let reduced = tool("exec", json!({})).reduce(&steps(400)).unwrap();
     assert_eq!(reduced.strategy, "log");
 }
+
+#[test]
+fn a_tables_header_stays_after_its_legend_though_later_rows_speak_of_errors() {
+    let word = |n: usize| format!("{:x}", n * 2_654_435_761).replace(|c: char| c.is_numeric(), "o");
+    let about = |n| if n > 100 && n % 9 == 0 { "library for error messages" } else { "runtime" };
+    let rows =
+        lines(900, |n| format!("ii   lib{}   1.{n}   {} {}", word(n), word(n + 1), about(n)));
+    let table =
+        format!("Wanted=Install\n| State=Unpacked\n|/ Flag=None\n||/ Name   Version\n{rows}");
+    assert_has(&exec("dpkg -l").shown(&table), &["||/ Name   Version"]);
+}

@@ -1,6 +1,6 @@
 // What a command is, and what it is given.
 
-import type { ParseArgsOptionsConfig } from "node:util";
+import type { ParseArgsOptionDescriptor } from "node:util";
 import type { PluginApi } from "../host/types.js";
 
 /** Where a command runs: under `openclaw tokenranger`, or on its own. */
@@ -29,11 +29,16 @@ export interface Report {
   failed?: boolean;
 }
 
+export interface Option extends ParseArgsOptionDescriptor {
+  /** Its line in `--help`. */
+  about: string;
+}
+
 export interface Command {
   summary: string;
   /** What may follow the command's name. */
   usage?: string;
-  options?: ParseArgsOptionsConfig;
+  options?: Record<string, Option>;
   maxOperands?: number;
   run(args: Arguments, environment: Environment): Promise<Report>;
 }

@@ -4,6 +4,7 @@ import { addon, toJson } from "../addon.js";
 import { type Compressed, compressText, downloadTextModel } from "../index.js";
 import { asLines, type Command, type Environment, type Report, UsageError } from "./command.js";
 import { fromFile } from "./input.js";
+import { readSettings, SETTINGS } from "./settings.js";
 
 /** What the three forms of message have that is worth printing. */
 interface Message {
@@ -14,16 +15,22 @@ interface Message {
 
 export const compress: Command = {
   summary: "Fold a saved conversation, or with --text drop the least informative words of a text",
-  usage: "FILE | --text [FILE] [--rate R] [--model MODEL] | --download [--model MODEL]",
+  usage:
+    "FILE [--settings S] | --text [FILE] [--rate R] [--model MODEL] | --download [--model MODEL]",
   options: {
-    text: { type: "boolean" },
-    rate: { type: "string" },
-    model: { type: "string" },
-    download: { type: "boolean" },
+    text: {
+      type: "boolean",
+      about: "Abridge a text with LLMLingua-2, instead of folding messages",
+    },
+    rate: { type: "string", about: "The share of the text to keep. Default: 0.5" },
+    model: { type: "string", about: "LLMLingua-2's name on the hub, or its folder" },
+    download: { type: "boolean", about: "Fetch that model first" },
+    settings: SETTINGS,
   },
   maxOperands: 1,
 
-  async run({ operands: [file], options, flags }, { settings }) {
+  async run({ operands: [file], options, flags }, environment) {
+    const settings = { ...environment.settings, ...readSettings(options.settings) };
     const model = options.model ?? (settings.linguaModel as string | undefined);
     if (flags.text) {
       const rate = options.rate === undefined ? undefined : parseRate(options.rate);

@@ -5,6 +5,10 @@ import type { Readable } from "node:stream";
 import { messageOf } from "../addon.js";
 
 const LIMIT_MB = 200;
+const FILE_FAULTS: Record<string, string> = {
+  ENOENT: "there is no such file. Check its name",
+  EISDIR: "it is a folder. Name a file in it",
+};
 
 export async function readInput(stream: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
@@ -27,6 +31,11 @@ export async function fromFile<T>(
   try {
     return await use(await readInput(file === "-" ? process.stdin : createReadStream(file)));
   } catch (cause) {
-    throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(cause)}`, { cause });
+    throw fileError(file === "-" ? "standard input" : file, cause);
   }
+}
+
+export function fileError(file: string, cause: unknown): Error {
+  const known = FILE_FAULTS[(cause as NodeJS.ErrnoException).code ?? ""];
+  return new Error(`${file}: ${known ?? messageOf(cause)}`, { cause });
 }

@@ -30,11 +30,11 @@ export const setup: Command = {
   summary: "Make the changes to OpenClaw's config that TokenRanger needs, and get a model",
   usage: "[--skip-ollama] [--cpu-only] [--candle | --model NAME] [--yes]",
   options: {
-    "skip-ollama": { type: "boolean" },
-    "cpu-only": { type: "boolean" },
-    candle: { type: "boolean" },
-    model: { type: "string" },
-    yes: { type: "boolean", short: "y" },
+    "skip-ollama": { type: "boolean", about: "Set up no Ollama and no model" },
+    "cpu-only": { type: "boolean", about: "Look for no GPU, and run any model on the CPU" },
+    candle: { type: "boolean", about: "Download a model that runs with no Ollama" },
+    model: { type: "string", about: "The model to use" },
+    yes: { type: "boolean", short: "y", about: "Agree to every offer, such as to install Ollama" },
   },
 
   async run({ flags, options: { model } }, { api, dir, settings }) {

@@ -25,6 +25,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 
 /** Runs one command, and returns its exit status. */
 export async function main([name, ...rest]: string[], environment: Environment): Promise<number> {
+  if (name === "help" && rest[0]) return main([rest[0], "--help"], environment);
   if (name === undefined || ["help", "--help", "-h"].includes(name)) return print(await overview());
   if (name === "--version") return print(`${VERSION}\n`);
 
@@ -39,7 +40,7 @@ export async function main([name, ...rest]: string[], environment: Environment):
     .join(" ");
   try {
     const args = parse(command, rest);
-    if (args.flags.help) return await print(asLines([synopsis, "", command.summary]));
+    if (args.flags.help) return await print(help(synopsis, command));
     const { data, text, failed } = await command.run(args, environment);
     await print(args.flags.json ? `${JSON.stringify(data, null, 2)}\n` : text);
     return failed ? 1 : 0;
@@ -69,8 +70,13 @@ function parse({ options, maxOperands = 0 }: Command, args: string[]): Arguments
     }
     return parsed;
   } catch (cause) {
-    throw new UsageError(messageOf(cause), { cause });
+    throw new UsageError(messageOf(cause).replace(/\. To specify a positional.*/s, ""), { cause });
   }
+}
+
+function help(synopsis: string, { summary, options = {} }: Command): string {
+  const rows = Object.entries(options).map(([name, { about }]) => `  --${name.padEnd(17)}${about}`);
+  return asLines([synopsis, "", summary, ...(rows.length > 0 ? ["", ...rows] : [])]);
 }
 
 async function overview(): Promise<string> {

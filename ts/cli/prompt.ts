@@ -23,7 +23,11 @@ interface Comparison {
 export const prompt: Command = {
   summary: "Show the workspace files before and after, with token counts",
   usage: `[FILE|FOLDER ...] [--level ${LEVELS.join("|")}] [--profile ${PROFILES.join("|")}] [--summary]`,
-  options: { level: { type: "string" }, profile: { type: "string" }, summary: { type: "boolean" } },
+  options: {
+    level: { type: "string", about: "How much to remove. Default: the workspaceFiles setting" },
+    profile: { type: "string", about: "Whose prompt it is. Default: judged by the file" },
+    summary: { type: "boolean", about: "Print only the token counts" },
+  },
   maxOperands: Infinity,
 
   async run({ operands, options: { level, profile }, flags }, environment) {

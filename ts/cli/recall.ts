@@ -4,18 +4,19 @@ import { existsSync } from "node:fs";
 import { addon, toJson } from "../addon.js";
 import { asLines, type Command, UsageError } from "./command.js";
 
-const REFERENCE = /^[TR]\d+$/i;
+/** Also as it stands in a marker: `ref=R7 6-85`. */
+const REFERENCE = /^(?:ref=)?([TR]\d+)(?: (\d+(?:-\d*)?))?$/i;
 
 export const recall: Command = {
   summary: "Print an original from the archive, by its reference or by search",
   usage: "(REF [--lines FROM-TO] | QUERY... | --list) [--page N] [--session ID|KEY]",
   options: {
-    ref: { type: "string" },
-    query: { type: "string" },
-    lines: { type: "string" },
-    page: { type: "string" },
-    session: { type: "string" },
-    list: { type: "boolean" },
+    ref: { type: "string", about: "A reference, such as T7 or R2" },
+    query: { type: "string", about: "Words to find, even if they look like a reference" },
+    lines: { type: "string", about: "Only these lines of the original" },
+    page: { type: "string", about: "A later page of a long answer" },
+    session: { type: "string", about: "Another session than the one that was last active" },
+    list: { type: "boolean", about: "List the sessions in the archive" },
   },
   maxOperands: Infinity,
 
@@ -29,7 +30,7 @@ export const recall: Command = {
       const rows = conversations.map(({ sessionKey, lastActiveAt, messages }) =>
         [new Date(lastActiveAt).toISOString(), sessionKey, `${messages} messages`].join("  "),
       );
-      return { data: conversations, text: asLines(rows) };
+      return { data: conversations, text: asLines(rows) || "The archive has no session.\n" };
     }
 
     const wanted = options.session;
@@ -50,7 +51,8 @@ export const recall: Command = {
 };
 
 function requestFrom(options: Record<string, string | undefined>, words: string) {
-  const ref = options.ref ?? (REFERENCE.test(words) ? words : undefined);
+  const [, named, lines] = words.match(REFERENCE) ?? [];
+  const ref = options.ref ?? named;
   const query = options.query ?? (ref ? undefined : words);
   if (!ref && !query) throw new UsageError("give a reference, such as T7 or R2, or words to find");
   if (options.page !== undefined && !/^[1-9]\d{0,8}$/.test(options.page)) {
@@ -59,7 +61,7 @@ function requestFrom(options: Record<string, string | undefined>, words: string)
   return {
     ref,
     query,
-    lines: options.lines,
+    lines: options.lines ?? lines,
     page: options.page ? Number(options.page) : undefined,
   };
 }

@@ -5,7 +5,8 @@ import { join, resolve } from "node:path";
 import { addon, messageOf } from "../addon.js";
 import { type Reduced, type ReduceOptions, reduce as reduceOutput } from "../index.js";
 import { asLines, type Command, UsageError } from "./command.js";
-import { readInput } from "./input.js";
+import { fromFile } from "./input.js";
+import { readSettings, SETTINGS } from "./settings.js";
 
 const LEVELS = ["off", "minimal", "balanced", "aggressive"];
 
@@ -15,26 +16,32 @@ function ruleDirs(dir: string): string[] {
 }
 
 export const reduce: Command = {
-  summary: "Reduce a tool's output, from standard input",
-  usage: `[--command COMMAND] [--failed] [--level ${LEVELS.join("|")}] [--explain]`,
+  summary: "Reduce a tool's output, from a file or standard input",
+  usage: `[FILE] [--command COMMAND] [--failed] [--level ${LEVELS.join("|")}] [--explain] [--settings S]`,
   options: {
-    command: { type: "string" },
-    failed: { type: "boolean" },
-    level: { type: "string" },
-    explain: { type: "boolean" },
+    command: { type: "string", about: "The command that printed it, which picks the rule" },
+    failed: { type: "boolean", about: "The command exited with an error" },
+    level: { type: "string", about: "How hard to reduce. Default: the toolOutput setting" },
+    explain: { type: "boolean", about: "Write what was done, or why not, to standard error" },
+    settings: SETTINGS,
   },
+  maxOperands: 1,
 
-  async run({ options: { command, level }, flags }, { dir, settings }) {
+  async run(
+    { operands: [file], options: { command, level, settings: given }, flags },
+    environment,
+  ) {
+    const settings = { ...environment.settings, ...readSettings(given) };
     if (level !== undefined && !LEVELS.includes(level)) {
       throw new UsageError(`there is no level "${level}"`);
     }
-    if (process.stdin.isTTY) throw new UsageError("pipe a command's output into it");
-    const input = await readInput(process.stdin);
-    const text = new TextDecoder().decode(input);
+    if (!file && process.stdin.isTTY) throw new UsageError("name a file, or pipe output into it");
+    const input = await fromFile(file ?? "-", (bytes) => bytes);
+    const text = addon().decodeOutput(input);
     const options = { ...settings, enabled: true, toolOutput: level ?? settings.toolOutput };
     const reduced = await reduceOutput(
       { text, arguments: { command }, failed: flags.failed },
-      { ...(options as ReduceOptions), ruleDirs: ruleDirs(dir) },
+      { ...(options as ReduceOptions), ruleDirs: ruleDirs(environment.dir) },
     );
     if (flags.explain) process.stderr.write(explain(reduced));
 
@@ -52,7 +59,7 @@ function explain(reduced: Reduced): string {
   return asLines([
     `level:    ${level}`,
     skipped ? `skipped:  ${skipped}` : `strategy: ${strategy}`,
-    `rule:     ${rule ?? "none"}`,
+    ...(skipped ? [] : [`rule:     ${rule ?? "none"}`]),
     `lines:    ${reduced.linesBefore} -> ${reduced.linesAfter}`,
     `bytes:    ${reduced.bytesBefore} -> ${reduced.bytesAfter} (${percentSaved.toFixed(1)}% saved)`,
   ]);
@@ -80,7 +87,7 @@ export const checkRules: Command = {
       ({ file, rules }) => `${file}: ${rules} rule${rules === 1 ? "" : "s"}`,
     );
     const searched = operands.length > 0 ? operands : ruleDirs(dir);
-    if (lines.length === 0) lines.push(`There are no rule files in ${searched.join(" or ")}.`);
+    if (lines.length === 0) lines.push(`There is no .toml file in: ${searched.join(", ")}`);
     return { data: checked, text: asLines(lines) };
   },
 };

@@ -1,15 +1,19 @@
 // `tokenranger serve`: the HTTP sidecar, until a signal stops it.
 
-import { readFileSync } from "node:fs";
-import { addon, messageOf, toJson } from "../addon.js";
+import { addon, toJson } from "../addon.js";
 import { type Command, UsageError } from "./command.js";
+import { readSettings, SETTINGS } from "./settings.js";
 
 const LAST_PORT = 65_535;
 
 export const serve: Command = {
   summary: "Serve compression over HTTP, for agents in any language",
-  usage: "[--port N] [--host H] [--settings FILE]",
-  options: { port: { type: "string" }, host: { type: "string" }, settings: { type: "string" } },
+  usage: "[--port N] [--host H] [--settings S]",
+  options: {
+    port: { type: "string", about: "The port, or 0 for any. Default: that of serviceUrl, 8100" },
+    host: { type: "string", about: "The address. Beyond loopback it needs TOKENRANGER_TOKEN" },
+    settings: SETTINGS,
+  },
 
   async run({ options, flags }, { dir, settings }) {
     const launch = {
@@ -18,7 +22,7 @@ export const serve: Command = {
       folder: dir,
       env: process.env,
     };
-    const all = { ...settings, ...settingsIn(options.settings) };
+    const all = { ...settings, ...readSettings(options.settings) };
     const native = addon();
     native.setLogger((level, message) => {
       if (level === "warn" || level === "error") process.stderr.write(`${level}: ${message}\n`);
@@ -39,15 +43,4 @@ function portOf(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text) && Number(text) <= LAST_PORT) return Number(text);
   throw new UsageError(`--port takes a number from 0 to ${LAST_PORT}, not "${text}"`);
-}
-
-function settingsIn(file: string | undefined): Record<string, unknown> {
-  if (file === undefined) return {};
-  try {
-    const json = new TextDecoder().decode(readFileSync(file));
-    addon().resolveSettings(toJson(JSON.parse(json)));
-    return JSON.parse(json);
-  } catch (cause) {
-    throw new Error(`${file}: ${messageOf(cause)}`, { cause });
-  }
 }

@@ -6,7 +6,10 @@ import { type Command, UsageError } from "./command.js";
 export const stats: Command = {
   summary: "Show what was paid, and what would have been without TokenRanger",
   usage: "[--since 7d|DATE] [--session KEY]",
-  options: { since: { type: "string" }, session: { type: "string" } },
+  options: {
+    since: { type: "string", about: "Only calls in the last 12h or 7d, say, or since a date" },
+    session: { type: "string", about: "Only this session" },
+  },
 
   async run({ options: { since, session } }, { dir, settings }) {
     const engine = new (addon().Engine)(dir, toJson(settings));

@@ -6,7 +6,10 @@ import { type Command, UsageError } from "./command.js";
 export const usage: Command = {
   summary: "Show what fills the context window, and what to trim",
   usage: "[--session KEY] [--top N]",
-  options: { session: { type: "string" }, top: { type: "string" } },
+  options: {
+    session: { type: "string", about: "Another session than the one that was last active" },
+    top: { type: "string", about: "How many of the largest components to name" },
+  },
 
   async run({ options: { session, top } }, { dir, settings }) {
     if (top !== undefined && !/^[1-9]\d{0,8}$/.test(top)) {

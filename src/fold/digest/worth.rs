@@ -11,7 +11,7 @@ use super::focus::Focus;
 use super::information::Information;
 use super::note::{Form, Kind, Note, Yield};
 use super::timeline::{Entry, Timeline};
-use crate::reduce::signal::Severity;
+use crate::reduce::signal::{Severity, exit_code};
 use crate::text::words;
 
 /// What it adds to a name that the agent has put it in a call.
@@ -134,11 +134,16 @@ fn prose_rate(entry: &Entry, index: usize) -> f32 {
 fn output_rate(entry: &Entry, index: usize, severity: Severity) -> f32 {
     let Kind::Call { yields, failed, .. } = entry.note.kind else { return 0.0 };
     let is_closing = index + 2 >= entry.note.excerpts.len();
+    // The heading already gives the exit code.
+    let is_verdict = is_closing
+        && severity >= Severity::Failure
+        && exit_code(entry.note.excerpt(index)).is_none();
     let rate = match (yields, severity) {
         _ if entry.is_superseded => 0.0,
         _ if (failed || yields == Yield::Data) && relays_the_user(entry.note) => {
             return RELAYED_WORDS;
         }
+        (Yield::Log, _) if is_verdict => 4.0,
         (Yield::Log, Severity::Error) => 4.0 * brevity(entry, 1_500),
         (Yield::Log, Severity::Failure) if failed => 3.0 * brevity(entry, 1_500),
         (Yield::Log, _) if is_closing => 1.5,

@@ -87,7 +87,8 @@ impl Writer<'_> {
     }
 
     fn children(&mut self, parent: Tree, is_array: bool) {
-        let limit = if is_array { self.items } else { self.items.max(RECORD_MEMBERS) };
+        let is_record = !is_array && parent.children().nth(RECORD_MEMBERS).is_none();
+        let limit = if is_record { usize::MAX } else { self.items };
         let mut failures_left = limit;
         let mut last_in_full = None;
         let mut omitted = None;

@@ -102,7 +102,7 @@ pub(super) fn scores(entries: &[Entry], is_report: bool) -> Vec<f32> {
     }
     if steps.is_empty() {
         raise_closing(entries, &mut scores, 0..entries.len());
-        raise_opening(entries, &mut scores, if is_report { OPENING } else { FIRST_ERROR });
+        raise_opening(entries, &mut scores, is_report);
     }
     let last_lines = (0..entries.len()).rev().filter(|&at| !entries[at].text.is_empty());
     for at in last_lines.take(if steps.is_empty() { 2 } else { 1 }).chain(landmarks) {
@@ -202,10 +202,11 @@ fn lower_library_quotes(entries: &[Entry], scores: &mut [f32]) {
     }
 }
 
-/// The first lines say what ran, or name the columns of a table.
-fn raise_opening(entries: &[Entry], scores: &mut [f32], worth: f32) {
+/// The first lines say what ran, or name the columns of a table, maybe after its legend.
+fn raise_opening(entries: &[Entry], scores: &mut [f32], is_report: bool) {
+    let (lines, worth) = if is_report { (3, OPENING) } else { (8, FIRST_ERROR) };
     let telling = (0..entries.len()).filter(|&at| !entries[at].text.is_empty());
-    for at in telling.take(3).filter(|&at| !entries[at].is_routine) {
+    for at in telling.take(lines).filter(|&at| !entries[at].is_routine) {
         scores[at] = scores[at].max(worth);
     }
 }

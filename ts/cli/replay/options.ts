@@ -2,6 +2,7 @@
 
 import { type Native, toJson } from "../../addon.js";
 import { type Arguments, UsageError } from "../command.js";
+import { readSettings } from "../settings.js";
 
 const RETENTIONS = ["none", "short", "long"];
 const MODEL_SETTINGS = ["compressionStrategy", "preferredModel", "ollamaUrl", "inferenceMode"];
@@ -10,18 +11,22 @@ const QUESTIONS = 5;
 const JUDGE_TOKENS = 100_000;
 
 export const OPTIONS = {
-  settings: { type: "string", multiple: true },
-  model: { type: "string" },
-  window: { type: "string" },
-  "prompt-tokens": { type: "string" },
-  "cache-retention": { type: "string" },
-  "min-grounded": { type: "string" },
-  "min-saving": { type: "string" },
-  judge: { type: "string" },
-  "judge-model": { type: "string" },
-  "judge-tokens": { type: "string" },
-  question: { type: "string", multiple: true },
-  questions: { type: "string" },
+  settings: {
+    type: "string",
+    multiple: true,
+    about: "Settings to try: KEY=VALUE,..., JSON, a JSON file, or current",
+  },
+  model: { type: "string", about: "The model whose cache prices apply" },
+  window: { type: "string", about: "The context window, in tokens" },
+  "prompt-tokens": { type: "string", about: "The size of the system prompt and tools" },
+  "cache-retention": { type: "string", about: "How long the prompt cache lasts" },
+  "min-grounded": { type: "string", about: "Fail if a smaller share of steps is grounded" },
+  "min-saving": { type: "string", about: "Fail if a smaller share of the bill is saved" },
+  judge: { type: "string", about: "An OpenAI-compatible server, which is sent the conversations" },
+  "judge-model": { type: "string", about: "The judge's model" },
+  "judge-tokens": { type: "string", about: "The largest context to show the judge" },
+  question: { type: "string", multiple: true, about: "A question of your own for the judge" },
+  questions: { type: "string", about: "How many questions the judge writes" },
 } as const;
 
 export const USAGE = [
@@ -36,33 +41,10 @@ type Options = Arguments["options"];
 /** Each `--settings` over the current ones. A model, which is slow, runs only if it is asked for. */
 export function settingsToTry({ lists }: Arguments, current: object): Native.ReplaySettings[] {
   return (lists.settings ?? ["current"]).map((label) => {
-    const tried = label === "current" ? {} : parseSettings(label);
+    const tried = label === "current" ? {} : readSettings(label);
     const model = MODEL_SETTINGS.some((key) => key in tried) ? {} : NO_MODEL;
     return { label, json: toJson({ ...current, enabled: true, ...model, ...tried }) };
   });
-}
-
-function parseSettings(text: string): object {
-  const mistake = new UsageError(`--settings takes current, KEY=VALUE,... or JSON, not "${text}"`);
-  if (text.trimStart().startsWith("{")) {
-    const settings = jsonOrText(text);
-    if (typeof settings !== "object" || !settings) throw mistake;
-    return settings;
-  }
-  const pairs = text.split(/[,\s]\s*(?=\w+\s*=)/).map((pair) => {
-    const [, key, value] = pair.match(/^\s*(\w+)\s*=(.+)$/s) ?? [];
-    if (!key || !value) throw mistake;
-    return [key, jsonOrText(value.trim())];
-  });
-  return Object.fromEntries(pairs);
-}
-
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 export function assumptions(options: Options) {
