@@ -1,16 +1,11 @@
 // candle beside Ollama, on one 1.7B Q4_K_M file and the prompts that the strategies really send.
 
-import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { compress } from "tokenranger";
 import { advice, NEXT_QUESTION } from "../../__test__/support/advice.js";
 import { ask } from "../../__test__/support/ask.js";
-import { MockOllama, unusedUrl } from "../../__test__/support/mock-ollama.js";
+import { MockOllama } from "../../__test__/support/mock-ollama.js";
 import { LARGE, startOllama } from "../../__test__/support/ollama.js";
-import { ROOT, temporaryDir } from "../../__test__/support/package.js";
-import { loadPlugin } from "../../__test__/support/stand-in.js";
-import { medians, time } from "../measure.js";
+import { time } from "../measure.js";
 
 const TIMED_TURNS = 3;
 
@@ -72,31 +67,7 @@ async function summaries(strategy) {
   };
 }
 
-async function statusWithOllamaDown() {
-  const frozen = await MockOllama.start({ frozen: true });
-  const figures = {};
-  for (const [name, ollamaUrl] of [
-    ["refused", await unusedUrl()],
-    ["frozen", frozen.url],
-  ]) {
-    const OPENCLAW_STATE_DIR = temporaryDir();
-    const entries = { tokenranger: { enabled: true, config: { ollamaUrl } } };
-    const config = JSON.stringify({ plugins: { entries } });
-    writeFileSync(join(OPENCLAW_STATE_DIR, "openclaw.json"), config);
-    const args = [join(ROOT, "dist", "cli", "bin.js"), "status"];
-    const session = (await loadPlugin({ settings: { ollamaUrl } })).session(name);
-    [figures[`${name}ChatMs`], figures[`${name}CommandMs`]] = await medians(
-      5,
-      () => session.slash("status"),
-      () => execFileSync(process.execPath, args, { env: { OPENCLAW_STATE_DIR } }),
-    );
-  }
-  await frozen.stop();
-  return figures;
-}
-
 export default [
-  ["status", "status with Ollama down, in a chat and as the executable", statusWithOllamaDown],
   ["light", "A turn's choice of sentences, in candle and in Ollama", () => summaries("light")],
   ["full", "A turn's written summary, in candle and in Ollama", () => summaries("full")],
 ];

@@ -3,19 +3,12 @@
 // Whatever goes wrong, the turn goes on: with the original messages or, where the provider would
 // refuse those, with the last good view and the messages since.
 
-import { setImmediate } from "node:timers/promises";
 import { cacheRetention } from "../host/cache-retention.js";
-import { promptFacts } from "../host/prompt-facts.js";
 import { loadSdk } from "../host/sdk.js";
-import type {
-  AgentMessage,
-  AssembleParams,
-  ContextEngine,
-  EndedTurn,
-  HostConfig,
-} from "../host/types.js";
+import type { AgentMessage, AssembleParams, ContextEngine, HostConfig } from "../host/types.js";
 import { PLUGIN_ID, processWide, RECALL_TOOL, VERSION } from "../package.js";
 import { resumeBackgroundWork, startBackgroundWork } from "./background.js";
+import { commitLate, commitTurn, maskEach } from "./commit.js";
 import {
   borrowedView,
   estimateTokens,
@@ -23,12 +16,9 @@ import {
   lastGoodView,
   rememberView,
 } from "./fallback.js";
-import { noteTurnEnd } from "./harness.js";
 import { mask } from "./mask.js";
-import { archivable, hasThinking, reachesModel, render, stamp, summariesIn } from "./messages.js";
-import { allowNotesWhenDue } from "./notes.js";
+import { hasThinking, render, stamp, summariesIn } from "./messages.js";
 import { paced } from "./pace.js";
-import { RECALL_TOOL_TEXT } from "./recall-tool.js";
 import { isHousekeeping, keyOf, type Runtime, type Turn } from "./runtime.js";
 import { noteAvailableTools } from "./tool-selection.js";
 
@@ -74,10 +64,7 @@ export async function createContextEngine(
 
     async commitTurn(params) {
       resumeBackgroundWork(runtime, keyOf(params));
-      if (!runtime.isOff(params)) {
-        const commit = (turn: Turn) => archiveTurn(turn, params.messages);
-        await runtime.committing(params, finishTurn(runtime, params, config, commit));
-      }
+      if (!runtime.isOff(params)) await commitTurn(runtime, params, config);
       // Even after a failure: the next `assemble` archives whatever is missing.
       return { status: "committed" };
     },
@@ -112,19 +99,11 @@ async function chooseView(
   faulted.add(keyOf(params));
 
   const original = measured(messages);
-  // Thinking that was signed under a fold is refused after any other prefix.
   const overflows = !paused && original.estimatedTokens > tokenBudget;
+  // Thinking that was signed under a fold is refused after any other prefix.
   const isUnsendable = overflows || messages.some(hasThinking);
   const lastGood = canRecall(params) && isUnsendable && lastGoodView(keyOf(params), messages);
   return lastGood ? measured(lastGood) : original;
-}
-
-async function maskUnseen(sdk: Turn["sdk"], history: AgentMessage[], unseen: number[]) {
-  const fresh = [];
-  for (const index of unseen) {
-    fresh.push({ index, json: await paced(() => archivable(sdk, history[index] as AgentMessage)) });
-  }
-  return fresh;
 }
 
 async function planView(
@@ -140,7 +119,7 @@ async function planView(
   // Even while paused, a summary must show that the conversation is still the same one.
   const isRead = !paused || (await engine.isFolded(session, Date.now()));
   const unseen = isRead ? await engine.unseen(session, stamps) : summariesIn(history);
-  const fresh = await maskUnseen(sdk, history, unseen);
+  const fresh = await maskEach(sdk, history, unseen);
 
   const { parts, estimatedTokens } = await engine.assemble(session, {
     stamps,
@@ -161,61 +140,6 @@ async function planView(
   else forgetView(session.key);
   // While paused, the engine has not read the newest messages.
   return paused ? measured(messages) : { messages, estimatedTokens };
-}
-
-async function finishTurn(
-  runtime: Runtime,
-  ended: EndedTurn,
-  config: HostConfig | undefined,
-  commit: (turn: Turn) => Promise<void>,
-): Promise<void> {
-  await runtime.attempt("ledger", ended, async ({ engine, session }) => {
-    const facts = promptFacts(runtime.api, config, ended);
-    engine.notePrompt(session, { ...facts, recallTool: RECALL_TOOL_TEXT });
-  });
-  await runtime.attempt("commit", ended, commit);
-  await noteTurnEnd(runtime, ended, config);
-  // Not awaited: no reply waits for it.
-  allowNotesWhenDue(runtime.api, keyOf(ended), ended.messages).catch((error) =>
-    runtime.noteFault("notes", error),
-  );
-}
-
-/**
- * The host commits no turn that was stopped, and none at all while `contextPruning` is on, as it is
- * by default for Anthropic. Such a turn is finished here, beside the next one, which does not wait.
- */
-function commitLate(
-  runtime: Runtime,
-  { sessionId, sessionKey, messages: history, runtimeSettings }: AssembleParams,
-  config: HostConfig | undefined,
-  fresh: { index: number; json: string }[],
-): void {
-  const messages = fresh.map(({ index }) => history[index] as AgentMessage);
-  if (!messages.some(({ role }) => role === "assistant")) return;
-  const runtimeContext = { provider: runtimeSettings?.model.provider };
-  const commit = ({ engine, session }: Turn) =>
-    engine.commit(session, {
-      stamps: messages.map(stamp),
-      messages: fresh.map(({ json }) => json),
-      now: Date.now(),
-    });
-  const ended = { sessionId, sessionKey, messages, runtimeContext };
-  const finishing = setImmediate().then(() => finishTurn(runtime, ended, config, commit));
-  runtime.committing(ended, finishing).catch((error) => runtime.noteFault("commit", error));
-}
-
-async function archiveTurn(
-  { engine, session, sdk }: Turn,
-  committed: AgentMessage[],
-): Promise<void> {
-  const messages = committed.filter(reachesModel);
-  const fresh = await maskUnseen(sdk, messages, [...messages.keys()]);
-  await engine.commit(session, {
-    stamps: messages.map(stamp),
-    messages: fresh.map(({ json }) => json),
-    now: Date.now(),
-  });
 }
 
 function measured(messages: AgentMessage[]): View {
