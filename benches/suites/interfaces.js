@@ -29,7 +29,7 @@ const newSession = () => plugin.session(`session${++sessions}`);
 
 function cli(args, input, state = stateDir) {
   const env = { ...process.env, OPENCLAW_STATE_DIR: state };
-  const options = { input, env, maxBuffer: 2 ** 28 };
+  const options = { input, env, maxBuffer: 2 ** 28, stdio: "pipe" };
   return execFileSync(process.execPath, [join(ROOT, "dist", "cli", "bin.js"), ...args], options);
 }
 
@@ -38,12 +38,15 @@ async function timeEach(inputs, callsFor, sidecarOptions) {
   const sidecar = await startSidecar(sidecarOptions);
   const post = async (path, body) => assert.equal((await sidecar.post(path, body)).status, 200);
   const figures = {};
-  for (const [size, input] of Object.entries(inputs)) {
-    for (const [door, call] of Object.entries(await callsFor(input, post))) {
-      [figures[`${door}${size}Ms`]] = await medians(ROUNDS, call);
+  try {
+    for (const [size, input] of Object.entries(inputs)) {
+      for (const [door, call] of Object.entries(await callsFor(input, post))) {
+        [figures[`${door}${size}Ms`]] = await medians(ROUNDS, call);
+      }
     }
+  } finally {
+    await sidecar.stop();
   }
-  await sidecar.stop();
   return figures;
 }
 
@@ -111,15 +114,17 @@ async function selecting() {
       const ids = { sessionKey: `agent:main:tools${tools.length}` };
       const own = ["exec", "tokenranger_recall", "tokenranger_load"];
       await selector.session(`tools${tools.length}`).assemble([], undefined, own);
+      const [hook] = selector.hooks.before_prompt_build;
+      // The first turn carries every tool.
+      await hook({ prompt, messages: [] }, ids);
       const entries = [...own, ...tools.map(({ name }) => name)].map((name) => ({
         name,
         summaryChars: 40,
         schemaChars: 400,
       }));
       selector.entries[ids.sessionKey] = {
-        systemPromptReport: { generatedAt: 1, tools: { entries } },
+        systemPromptReport: { generatedAt: tools.length, tools: { entries } },
       };
-      const [hook] = selector.hooks.before_prompt_build;
       return {
         plugin: async () => assert.ok((await hook({ prompt, messages: [] }, ids)).toolsAllow),
         node: () => selectTools(tools, messages),

@@ -17,7 +17,7 @@ use crate::settings::{InferenceMode, Settings};
 use crate::{blocking, lingua};
 
 /// How long a report waits for a server on this machine.
-const GLANCE: Duration = Duration::from_millis(170);
+const GLANCE: Duration = Duration::from_millis(150);
 const FRESH_FOR: Duration = Duration::from_secs(2);
 /// The most that a small model's window takes beside its weights.
 const WINDOW_BYTES: u64 = 1_000_000_000;
