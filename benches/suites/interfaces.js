@@ -112,6 +112,8 @@ async function selecting() {
     { Small: real, Large: Array.from({ length: 10 }, renamed).flat() },
     async (tools, post) => {
       const ids = { sessionKey: `agent:main:tools${tools.length}` };
+      // The plugin learns its tools anew only when the servers change.
+      selector.config.mcp = { servers: { [`of${tools.length}`]: {} } };
       const own = ["exec", "tokenranger_recall", "tokenranger_load"];
       await selector.session(`tools${tools.length}`).assemble([], undefined, own);
       const [hook] = selector.hooks.before_prompt_build;
