@@ -55,7 +55,7 @@ for (const [server, at] of Object.entries(SERVERS)) {
     const frozen = await start(t, { frozen: true });
     for (const [url, reason] of [
       [await unusedUrl(), /cannot reach .* \(.*refused.*\). Start it/],
-      [frozen.url, /did not answer within 200 ms/],
+      [frozen.url, /did not answer within 150 ms/],
       ["ftp://box", /"ftp:\/\/box" is not an address/],
     ]) {
       const choice = await chooseModel(at(url));

@@ -78,6 +78,18 @@ test("reduce --level off is byte-exact, even for what is not UTF-8", () => {
   assert.deepEqual(tokenranger(["reduce", "--level", "off"], bytes, "buffer").stdout, bytes);
 });
 
+test("reduce takes a file, UTF-16 from a Windows pipe, and settings", () => {
+  const args = ["reduce", "--command", "cargo test"];
+  const piped = tokenranger(args, LOG).stdout;
+  assert.ok(piped.includes(FAILURE) && piped.length < LOG.length / 5);
+  assert.equal(tokenranger([...args, save("test.log", LOG)]).stdout, piped);
+  assert.equal(tokenranger(args, Buffer.from(`\ufeff${LOG}`, "utf16le")).stdout, piped);
+  for (const settings of ['keepCommands=["cargo"]', save("off.json", '{"toolOutput":"off"}')]) {
+    assert.equal(tokenranger([...args, "--settings", settings], LOG).stdout, LOG);
+  }
+  assert.match(tokenranger(["reduce", "absent.log"]).stderr, /absent.log: there is no such file/);
+});
+
 test("check-rules counts good rules, and names a bad file", () => {
   const builtIn = tokenranger(["check-rules", join(ROOT, "rules"), "--json"]);
   assert.ok(JSON.parse(builtIn.stdout).some(({ rules }) => rules > 0));
@@ -130,18 +142,6 @@ test("with no OpenClaw, the installer says what it skipped and compresses the sa
   assert.match(stdout, /Skipped[\s\S]*OpenClaw: it is not on the PATH[\s\S]*Before: .+\nAfter: /);
   assert.match(install("--turbo").stderr, /no option --turbo/);
   assert.match(install().stderr, /Rust is needed/);
-});
-
-test("reduce takes a file, UTF-16 from a Windows pipe, and settings", () => {
-  const args = ["reduce", "--command", "cargo test"];
-  const piped = tokenranger(args, LOG).stdout;
-  assert.ok(piped.length < LOG.length / 5);
-  assert.equal(tokenranger([...args, save("test.log", LOG)]).stdout, piped);
-  assert.equal(tokenranger(args, Buffer.from(`\ufeff${LOG}`, "utf16le")).stdout, piped);
-  for (const settings of ['keepCommands=["cargo"]', save("off.json", '{"toolOutput":"off"}')]) {
-    assert.equal(tokenranger([...args, "--settings", settings], LOG).stdout, LOG);
-  }
-  assert.match(tokenranger(["reduce", "absent.log"]).stderr, /absent.log: there is no such file/);
 });
 
 test("a command's help explains each option", () => {
