@@ -211,8 +211,7 @@ impl Summarizer {
 /// What the `light` and the `full` strategy make of a model's `reply` about what the agent `said`.
 #[cfg(feature = "fuzzing")]
 pub fn accepted_summaries(said: &str, reply: &str) -> Vec<String> {
-    let (reading, writing) = Default::default();
-    let reply = Completion { text: reply.into(), finished: true, reading, writing };
+    let reply = Completion { text: reply.into(), finished: true, ..Completion::default() };
     let Ok(source) = source_of(said) else { return Vec::new() };
     let read = [light::read(&reply, &source), full::read(&reply, &source)];
     read.iter().flatten().map(Summary::text).collect()

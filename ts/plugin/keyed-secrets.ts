@@ -3,12 +3,13 @@
 // OpenClaw shows these to the model. Its masking for logs would find them, but garbles source code.
 
 export const MASK = "***";
+export const JSON_STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 
 /** The end of a key. A token that only marks a place in a list is no secret. */
 const KEY =
   /passw(?:or)?d|secret|authorization|(?:api|access|private|secret)[_-]?key|token(?<!(?:page|next|continuation|sync)[_-]?token)/
     .source;
-const VALUE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|[^\s;,&"'`]+/.source;
+const VALUE = `${JSON_STRING.source}|${/'[^'\n]*'|[^\s;,&"'`]+/.source}`;
 const KEYED_VALUE = new RegExp(
   `((?:${KEY})["']?[ \\t]*(?:=|:(?=[ \\t"']))[ \\t]*)(${VALUE})`,
   "gi",

@@ -4,12 +4,11 @@
 // the archive never holds more than the model would have been shown.
 
 import type { Sdk } from "../host/sdk.js";
-import { endsInSecretKey, isKeyedSecret, MASK, maskKeyed } from "./keyed-secrets.js";
+import { endsInSecretKey, isKeyedSecret, JSON_STRING, MASK, maskKeyed } from "./keyed-secrets.js";
 
 /** `NAME=value`, as from `env` or in a YAML list. A value that is computed is no secret. */
 const ENVIRONMENT_LINE = /^[ \t]*(?:export |- )?[A-Z][A-Z0-9_]*=(?!["']?\$)[^\s`(]*[^\s`(,]$/gm;
 const JSON_OPENING = /^\s*[{[]/;
-const JSON_STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 /** A JSON string that holds a text of its own: several lines, or more JSON. */
 const NESTED_TEXT = /^"[{[]|\\n/;
 /** The engine reads JSON up to 128 levels deep. */
@@ -22,7 +21,8 @@ export function mask(sdk: Sdk, text: string): string {
 
 /** What masks some lines of `whole`, which may be JSON but is too long to parse. */
 export function maskPart(sdk: Sdk, whole: string): (lines: string) => string {
-  return (lines) => (JSON_OPENING.test(whole) ? maskJson : maskPlain)(sdk, lines);
+  const maskLines = JSON_OPENING.test(whole) ? maskJson : maskPlain;
+  return (lines) => maskLines(sdk, lines);
 }
 
 /** A copy of `value` in which every string is masked. What is nested too deeply becomes a string. */

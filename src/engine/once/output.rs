@@ -77,8 +77,9 @@ pub(in crate::engine) fn screen_with(
     settings: &Settings,
 ) -> Result<Option<Skip>> {
     let level = settings.level();
-    let skip = screen(output, level, &settings.exemptions()?).err();
-    Ok(skip.and_then(|skip| logged(output, level, &Err(skip), None).skipped))
+    let Err(skip) = screen(output, level, &settings.exemptions()?) else { return Ok(None) };
+    logged(output, level, &Err(skip), None);
+    Ok(Some(skip))
 }
 
 fn logged(
