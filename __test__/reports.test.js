@@ -158,7 +158,8 @@ test("the dashboard in Chromium", async (t) => {
   const name = '<i>"a&b"</i>#?';
   const log = `\nerror: </pre><img src="x"><script>document.title = 1</script> &amp; 你好\n${testLog(600)}`;
   await play(plugin.session("plain"), [], { price: 0, at: Date.now() - 2 * DAY });
-  await play(plugin.session(name), [], { log });
+  // A result is titled by a call that came before it, and this one is reduced now.
+  await play(plugin.session(name), [], { log, at: Date.now() - 1_000 });
 
   await t.test("conversation text and names stay text, and nothing else is fetched", async () => {
     await page.goto(url);
